@@ -1,0 +1,1 @@
+"""Your own circuits, as ordinary PennyLane functions. Try: model.ansatz: my_circuits:ladder"""

@@ -1,0 +1,70 @@
+# Study 1: paraphrase detection. docs/parameters.md explains every key.
+
+study:
+  title: Paraphrase detection with a 10-qubit circuit
+  paper: paraphrase
+
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+
+data:
+  mrpc:
+    corpus: mrpc
+  qqp:
+    corpus: qqp
+    train: 8000
+    validation: 1000
+    test: 1000
+    large: 10000
+    balanced: false
+    paws: true
+    split_seed: 0
+
+encoder:
+  name: sentence-transformers/all-MiniLM-L6-v2
+  revision: null
+  max_tokens: 256
+
+features:
+  pca:
+    components: 40
+
+train:
+  learning_rate: 0.001
+  epochs: 50
+  patience: 10
+  batch_size: {mrpc: 8, qqp: 32}
+
+# The circuit under study. Its results are named `quantum`.
+model:
+  qubits: 10
+  layers: 6
+  ansatz: strongly_entangling
+  encoding: angle
+  backend: fast
+  gradient: adjoint
+  shots: null
+
+rivals:
+  # Controls, derived from `model`.
+  no_circuit: {kind: no_circuit}
+  separable: {kind: separable}
+  frozen: {kind: frozen}
+  # The paper's other circuits.
+  quantum_v1: {kind: hybrid, circuit: {layers: 2}}
+  quantum_amplitude: {kind: hybrid, circuit: {layers: 2, encoding: amplitude}}
+  quantum_hea: {kind: hybrid, circuit: {layers: 2, ansatz: hardware_efficient}}
+  # Baselines of the same size.
+  mlp: {kind: mlp, hidden: [32, 16, 8]}
+  deep_mlp: {kind: mlp, hidden: [25, 18, 6]}
+  ensemble: {kind: ensemble}
+  lstm: {kind: lstm}
+  gru: {kind: gru}
+  attention: {kind: attention}
+  cnn: {kind: cnn}
+
+# Models that need no seeds.
+rules: [majority, logistic, cosine]
+
+stats:
+  margin: 0.01
+  alpha: 0.05

@@ -1,0 +1,1 @@
+"""Scores, entanglement, statistics and the ledger of claims."""

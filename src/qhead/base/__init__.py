@@ -1,0 +1,1 @@
+"""What every other package needs: errors, stored files, settings and progress bars."""

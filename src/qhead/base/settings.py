@@ -1,0 +1,56 @@
+"""Typed blocks of params.yaml. Each package declares the block that it reads."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+
+from qhead.base.errors import QheadError, suggest
+
+T = TypeVar("T")
+
+# Names become folders and parts of stage commands.
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+class Settings(BaseModel):
+    """A block that refuses unknown keys.
+
+    Pydantic's lax mode is wanted: DVC writes `1e-05`, which PyYAML reads as text.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, block: Any) -> Any:
+        for key in block if isinstance(block, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key}. {suggest(str(key), cls.model_fields)}")
+        return block
+
+
+def read_settings(path: Path, kind: type[T], key: str | None = None) -> T:
+    """The block `key` of a YAML file, or the whole file. An absent block takes its defaults."""
+    try:
+        with path.open("rb") as file:
+            document = yaml.safe_load(file)
+    except yaml.YAMLError as error:
+        raise QheadError(f"{path} is not valid YAML: {error}") from None
+    try:
+        return TypeAdapter(kind).validate_python(document.get(key, {}) if key else document)
+    except ValidationError as error:
+        raise QheadError(explain(error, str(path), key)) from None
+
+
+def explain(error: ValidationError, source: str, key: str | None = None) -> str:
+    """One line a fault, naming its key as `dvc exp run -S` spells it."""
+    lines = []
+    for fault in error.errors():
+        where = ".".join(str(part) for part in (key, *fault["loc"]) if part not in (None, "[key]"))
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] not in ("value_error", "missing"):
+            message += f" (got {fault['input']!r})"
+        lines.append(": ".join(filter(None, (source, where, message))))
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Circuits as plain values, and the backends that run them."""

@@ -1,0 +1,37 @@
+"""Labelled, split rows: the one shape that every source is brought to."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from qhead.base.files import read_json, write_json
+from qhead.corpora.schema import Schema
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`rows` has the columns `split`, `label`, and `input_0`, `input_1`, ... in the schema's order.
+
+    The splits are train, validation and test, then any further test sets under their own names.
+    """
+
+    rows: pd.DataFrame
+    schema: Schema
+    dropped: dict[str, int] = field(default_factory=dict)  # rows left out, by reason
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        return self.rows[[f"input_{index}" for index in range(len(self.schema.columns))]]
+
+    def save(self, folder: Path) -> None:
+        write_json(
+            folder / "dataset.json", {"schema": self.schema.model_dump(), "dropped": self.dropped}
+        )
+        self.rows.to_parquet(folder / "rows.parquet", index=False)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Dataset":
+        description = read_json(folder / "dataset.json")
+        rows = pd.read_parquet(folder / "rows.parquet")
+        return cls(rows, Schema(**description["schema"]), description["dropped"])

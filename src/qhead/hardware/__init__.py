@@ -1,0 +1,1 @@
+"""What a trained circuit would do on a device."""

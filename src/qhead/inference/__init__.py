@@ -1,0 +1,1 @@
+"""Using a model away from its study."""

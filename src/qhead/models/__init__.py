@@ -1,0 +1,1 @@
+"""The heads under comparison, and the format that they are saved in."""

@@ -1,0 +1,47 @@
+"""A model as params.yaml names it, and as it is once every reference is resolved."""
+
+from typing import Literal
+
+from pydantic import PositiveFloat, PositiveInt
+
+from qhead.base.settings import Name, Settings
+from qhead.circuits.description import Circuit
+from qhead.circuits.settings import CircuitSettings, Execution
+
+Role = Literal["circuit", "control", "baseline", "rule"]
+
+ROLES: dict[str, Role] = {
+    "hybrid": "circuit",
+    "no_circuit": "control",
+    "separable": "control",
+    "frozen": "control",
+    "mlp": "baseline",
+    "ensemble": "baseline",
+    "lstm": "baseline",
+    "gru": "baseline",
+    "attention": "baseline",
+    "cnn": "baseline",
+    "majority": "rule",
+    "logistic": "rule",
+    "cosine": "rule",
+}
+
+
+class Design(Settings):
+    """All that decides a model's runs, apart from the data, the seed and the `train` block."""
+
+    name: Name
+    kind: str
+    of: Name | None = None  # the circuit model that a control is derived from
+    features: Name = "pca"
+    hidden: tuple[PositiveInt, ...] = ()
+    datasets: tuple[Name, ...] = ()  # those that it is trained on
+    learning_rate: PositiveFloat | None = None  # in place of the `train` block's
+    qubits: PositiveInt | None = None
+    circuit: Circuit | None = None
+    execution: Execution = Execution()
+    settings: CircuitSettings | None = None  # what `circuit` was built from, for the reader
+
+    @property
+    def role(self) -> Role:
+        return ROLES[self.kind]

@@ -1,0 +1,1 @@
+"""A study's parameters, its scaffolding and its parallel runner."""

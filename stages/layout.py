@@ -1,0 +1,64 @@
+"""Where a study keeps its files, and which copy of qhead its stages run.
+
+Every stage imports this before qhead. Paths are relative to the study's folder.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+# `dvc exp run --temp` hashes a copy of the repository. An editable install would run the original.
+SOURCE = Path(__file__).resolve().parents[1] / "src"
+if (SOURCE / "qhead").is_dir():
+    sys.path.insert(0, str(SOURCE))
+
+from qhead.base.files import read_json  # noqa: E402
+from qhead.base.settings import read_settings  # noqa: E402
+
+if TYPE_CHECKING:
+    from qhead.models.settings import Design
+
+T = TypeVar("T")
+
+PARAMS = Path("params.yaml")
+DESIGNS = Path("data/designs")
+SPLITS = Path("data/splits")
+EMBEDDINGS = Path("data/embeddings")
+FEATURES = Path("data/features")
+RUNS = Path("data/runs")
+PAWS = Path("data/paws.safetensors")
+METRICS = Path("metrics")
+REPORT = Path("report/index.html")
+
+
+class Run(NamedTuple):
+    design: "Design"
+    seed: int
+    dataset: str
+
+    @property
+    def folder(self) -> Path:
+        return RUNS / self.design.name / str(self.seed) / self.dataset
+
+    @property
+    def features(self) -> Path:
+        return FEATURES / self.design.features / self.dataset
+
+
+def params(key: str, kind: type[T]) -> T:
+    return read_settings(PARAMS, kind, key)
+
+
+def design(model: str) -> "Design":
+    from qhead.models.settings import Design
+
+    return Design(**read_json(DESIGNS / f"{model}.json"))
+
+
+def runs() -> Iterator[Run]:
+    """The runs that the parameters name now. Removed ones may still lie on disk."""
+    seeds = params("seeds", list[int])
+    for model in map(design, read_json(DESIGNS / "all-models.json")):
+        for seed in [0] if model.role == "rule" else seeds:
+            yield from (Run(model, seed, dataset) for dataset in model.datasets)
