@@ -4,7 +4,7 @@ Every stage imports this before qhead. Paths are relative to the study's folder.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -13,6 +13,7 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 if (SOURCE / "qhead").is_dir():
     sys.path.insert(0, str(SOURCE))
 
+from qhead.base.errors import plain_errors  # noqa: E402
 from qhead.base.files import read_json  # noqa: E402
 from qhead.base.settings import read_settings  # noqa: E402
 
@@ -62,3 +63,9 @@ def runs() -> Iterator[Run]:
     for model in map(design, read_json(DESIGNS / "all-models.json")):
         for seed in [0] if model.role == "rule" else seeds:
             yield from (Run(model, seed, dataset) for dataset in model.datasets)
+
+
+def execute(stage: Callable[..., None]) -> None:
+    """Run a stage on its command's arguments."""
+    with plain_errors():
+        stage(*sys.argv[1:])
