@@ -48,7 +48,9 @@ def explain(error: ValidationError, source: str, key: str | None = None) -> str:
     """One line a fault, naming its key as `dvc exp run -S` spells it."""
     lines = []
     for fault in error.errors():
-        where = ".".join(str(part) for part in (key, *fault["loc"]) if part not in (None, "[key]"))
+        # Bracketed parts are pydantic's own, or the tags of a union: the user wrote neither.
+        parts = (str(part) for part in (key, *fault["loc"]) if part is not None)
+        where = ".".join(part for part in parts if not part.startswith("["))
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] not in ("value_error", "missing"):
             message += f" (got {fault['input']!r})"

@@ -34,7 +34,8 @@ class Design(Settings):
     kind: str
     of: Name | None = None  # the circuit model that a control is derived from
     features: Name = "pca"
-    hidden: tuple[PositiveInt, ...] = ()
+    hidden: tuple[PositiveInt, ...] = ()  # widths: of an MLP, or of the layers ahead of a circuit
+    dressed: bool = False  # one linear layer on each side of the circuit, and nothing else
     datasets: tuple[Name, ...] = ()  # those that it is trained on
     learning_rate: PositiveFloat | None = None  # in place of the `train` block's
     qubits: PositiveInt | None = None

@@ -1,0 +1,29 @@
+"""The `train` block of params.yaml."""
+
+from typing import Annotated, Any
+
+from pydantic import Discriminator, Field, PositiveFloat, PositiveInt, Tag
+
+from qhead.base.settings import Name, Settings
+
+BatchSize = Annotated[int, Field(ge=2)]  # BatchNorm needs two rows
+
+
+def _form(batch_size: Any) -> str:
+    return "[each]" if isinstance(batch_size, dict) else "[all]"
+
+
+class TrainSettings(Settings):
+    learning_rate: PositiveFloat = 0.001
+    epochs: PositiveInt = 50
+    patience: PositiveInt = 10
+    batch_size: Annotated[
+        Annotated[BatchSize, Tag("[all]")] | Annotated[dict[Name, BatchSize], Tag("[each]")],
+        Discriminator(_form),
+    ] = 32
+    class_weighted: bool = False
+    # Gives data sets of any size the same budget. By default an epoch is one pass over the rows.
+    updates_per_epoch: PositiveInt | None = None
+
+    def batch_size_for(self, dataset: str) -> int:
+        return self.batch_size if isinstance(self.batch_size, int) else self.batch_size[dataset]
