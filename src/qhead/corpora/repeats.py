@@ -1,0 +1,22 @@
+"""Which rows hold the same input."""
+
+import numpy as np
+import pandas as pd
+
+
+def folded(text: str) -> str:
+    """What is left of a text, a label or a column's name once case and spacing are ignored."""
+    return " ".join(text.casefold().split())
+
+
+def input_codes(inputs: pd.DataFrame, kind: str) -> np.ndarray:
+    """A number for each distinct text, as (rows, texts a row). Numeric rows get one each."""
+    if kind == "numeric":
+        return pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0][:, None]
+    texts = np.array([folded(text) for text in inputs.to_numpy().ravel()], dtype=object)
+    return pd.factorize(texts)[0].reshape(inputs.shape)
+
+
+def row_codes(codes: np.ndarray) -> np.ndarray:
+    """A number for each distinct row of `input_codes`, which a swapped pair shares."""
+    return pd.factorize(codes.min(axis=1) * (codes.max() + 1) + codes.max(axis=1))[0]

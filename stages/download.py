@@ -1,0 +1,23 @@
+"""Fetch or read each data set, split it, and count what the report says about it."""
+
+import layout
+
+from qhead.base.files import replacing, write_json
+from qhead.corpora.build import build_dataset
+from qhead.corpora.settings import DataSettings
+from qhead.corpora.summary import summarise
+
+
+def main() -> None:
+    for name, settings in layout.params("data", DataSettings).items():
+        dataset = build_dataset(settings)
+        summary = summarise(dataset)
+        with replacing(layout.SPLITS / name) as folder:
+            dataset.save(folder)
+            write_json(folder / "summary.json", summary)
+        sizes = (f"{split} {size['rows']:,}" for split, size in summary["splits"].items())
+        print(f"{name}: {', '.join(sizes)}")
+
+
+if __name__ == "__main__":
+    layout.execute(main)
