@@ -12,6 +12,7 @@ from qhead.base.errors import QheadError
 from qhead.corpora import sources
 from qhead.corpora.dataset import Dataset
 from qhead.corpora.downloads import PinnedFile, fetch
+from qhead.corpora.repeats import input_codes
 from qhead.corpora.sampling import class_shares, interleaved, shuffled
 from qhead.corpora.schema import Schema
 from qhead.corpora.settings import QqpSettings
@@ -60,7 +61,8 @@ def sample_qqp(pool: pd.DataFrame, settings: QqpSettings) -> dict[str, pd.DataFr
     if settings.large:
         # Setting the paper's training rows aside gives every smaller study the same large test set.
         used = queue[: held_out + max(settings.train, PAPER_TRAIN_ROWS)]
-        seen = pool[PAIR].isin(set(used[PAIR].to_numpy().ravel())).any(axis=1)
+        questions = input_codes(pool[PAIR], "pair")
+        seen = np.isin(questions, questions[pool.index.isin(used.index)]).any(axis=1)
         unseen = interleaved(pool[~seen], shares)
         if settings.large > len(unseen):
             raise QheadError(
