@@ -1,0 +1,109 @@
+"""A fitted feature set: the one path from rows to numbers, in a study and in prediction."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+from threadpoolctl import threadpool_limits
+
+from qhead.base.errors import QheadError
+from qhead.base.files import read_json, write_json
+from qhead.base.settings import Settings
+from qhead.corpora.schema import Schema
+from qhead.features.checkpoint import FOLDER_REVISION, find_folder
+from qhead.features.encoder import Encoder
+from qhead.features.rows import Rows, distinct_texts
+from qhead.features.sets import FEATURE_SETS, State
+from qhead.features.settings import EncoderSettings, FeatureSettings
+
+FORMAT = 1
+
+
+class Description(Settings):
+    """features.json"""
+
+    format: int = FORMAT
+    name: str
+    width: int
+    data: Schema
+    encoder: EncoderSettings | None
+
+
+@dataclass(frozen=True)
+class Featuriser:
+    description: Description
+    state: State
+    folder: Path = Path()  # where it was loaded from
+
+    @property
+    def schema(self) -> Schema:
+        return self.description.data
+
+    @classmethod
+    def fit(
+        cls,
+        name: str,
+        train: Rows,
+        settings: FeatureSettings,
+        schema: Schema,
+        encoder: EncoderSettings | None,
+    ) -> "Featuriser":
+        # One thread sums in one order.
+        with threadpool_limits(1, "blas"):
+            state = FEATURE_SETS[name].fit(train, settings)
+        state = {key: np.ascontiguousarray(array) for key, array in state.items()}
+        width = FEATURE_SETS[name].apply(train[:1], state).shape[1]
+        return cls(Description(name=name, width=width, data=schema, encoder=encoder), state)
+
+    def transform(self, inputs: pd.DataFrame) -> NDArray[np.float32]:
+        """`(rows, width)` features of raw inputs, one column for each of the schema's."""
+        if inputs.shape[1] != len(self.schema.columns):
+            wanted = ", ".join(self.schema.columns)
+            raise QheadError(f"The model reads the columns {wanted}, but got {inputs.shape[1]}.")
+        if self.schema.kind == "numeric" or inputs.empty:
+            return self.apply(Rows.of_numbers(inputs))
+        index, texts = distinct_texts(inputs)
+        if (index < 0).any() or not all(isinstance(text, str) for text in texts):
+            raise QheadError("The model reads text, but some inputs are missing or not text.")
+        return self.apply(Rows(index, self.encoder.encode(texts), texts))
+
+    def apply(self, rows: Rows) -> NDArray[np.float32]:
+        """`(rows, width)` features of rows that are already embedded."""
+        apply = FEATURE_SETS[self.description.name].apply
+        with threadpool_limits(1, "blas"):
+            chunks = [apply(chunk, self.state).astype(np.float32) for chunk in rows.chunks()]
+        return np.concatenate([np.empty((0, self.description.width), np.float32), *chunks])
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        settings = self.description.encoder
+        assert settings and settings.revision, "numeric rows have no encoder"
+        if settings.revision.startswith(FOLDER_REVISION):
+            folder = find_folder(settings.name, settings.revision, self.folder)
+            settings = settings.model_copy(update={"name": str(folder)})
+        return Encoder(settings)
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "features.json", self.description.model_dump())
+        save_file(self.state, folder / "features.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Featuriser":
+        try:
+            description = Description.model_validate(read_json(folder / "features.json"))
+            state = load_file(folder / "features.safetensors")
+        except (OSError, ValueError, SafetensorError):
+            raise QheadError(
+                f"features.json or features.safetensors in {folder} is missing or damaged. "
+                "Copy the model's whole folder again."
+            ) from None
+        if description.format != FORMAT or description.name not in FEATURE_SETS:
+            raise QheadError(
+                f"{folder} was saved by another version of qhead. Use that one, or train it again."
+            )
+        return cls(description, state, folder)

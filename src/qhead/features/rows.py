@@ -1,0 +1,43 @@
+"""What a feature set reads: each row's inputs as vectors, beside its texts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+ROWS_A_CHUNK = 2048
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows as indices into the distinct inputs. A row of numbers is one vector with no text."""
+
+    index: NDArray[np.intp]  # (rows, 2) for pairs, otherwise (rows, 1)
+    vectors: NDArray[np.floating]
+    texts: list[str]
+
+    @classmethod
+    def of_numbers(cls, inputs: pd.DataFrame) -> "Rows":
+        return cls(np.arange(len(inputs))[:, None], inputs.to_numpy(np.float64), [])
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, which: slice | NDArray) -> "Rows":
+        return replace(self, index=self.index[which])
+
+    def chunks(self) -> Iterator["Rows"]:
+        for start in range(0, len(self), ROWS_A_CHUNK):
+            yield self[start : start + ROWS_A_CHUNK]
+
+    def sides(self) -> NDArray[np.float64]:
+        """The vectors as `(1 or 2, rows, width)`."""
+        return self.vectors[self.index.T].astype(np.float64)
+
+
+def distinct_texts(inputs: pd.DataFrame) -> tuple[NDArray[np.intp], list[str]]:
+    """Each cell's index among the distinct texts, and those texts in order of appearance."""
+    index, texts = pd.factorize(inputs.to_numpy(object).ravel())
+    return index.reshape(inputs.shape), texts.tolist()

@@ -1,0 +1,49 @@
+"""The feature sets. Each is fitted on training rows, and its state is a few named arrays."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qhead.features.projection import Array, cosines, deviations, moments, principal_axes
+from qhead.features.rows import Rows
+from qhead.features.settings import FeatureSettings
+
+State = dict[str, NDArray]
+
+
+class FeatureSet(NamedTuple):
+    fit: Callable[[Rows, FeatureSettings], State]
+    apply: Callable[[Rows, State], Array]
+
+
+def fit_pca(train: Rows, settings: FeatureSettings) -> State:
+    count = settings.pca.components
+    if train.texts:
+        if count is None:
+            return {}
+        mean, covariance = moments(train)
+        return {"mean": mean, "axes": principal_axes(covariance, count)}
+    (numbers,) = train.sides()
+    state = {"mean": numbers.mean(axis=0), "scale": deviations(numbers)}
+    if count is not None and numbers.shape[1] > count:
+        standard = (numbers - state["mean"]) / state["scale"]
+        state["axes"] = principal_axes(standard.T @ standard / len(standard), count)
+    return state
+
+
+def apply_pca(rows: Rows, state: State) -> Array:
+    sides = (rows.sides() - state.get("mean", 0.0)) / state.get("scale", 1.0)
+    if "axes" in state:
+        sides = sides @ state["axes"]
+    if len(sides) == 1:
+        return sides[0]
+    first, second = sides
+    return (first * second + np.abs(first - second)) / 2
+
+
+FEATURE_SETS = {
+    "pca": FeatureSet(fit_pca, apply_pca),
+    "cosine": FeatureSet(lambda train, settings: {}, lambda rows, state: cosines(rows)[:, None]),
+}
