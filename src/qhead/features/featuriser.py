@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 from threadpoolctl import threadpool_limits
 
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
-from qhead.base.settings import Settings
 from qhead.corpora.schema import Schema
 from qhead.features.checkpoint import FOLDER_REVISION, find_folder
 from qhead.features.encoder import Encoder
@@ -24,13 +24,14 @@ from qhead.features.settings import EncoderSettings, FeatureSettings
 FORMAT = 1
 
 
-class Description(Settings):
+@dataclass(frozen=True)
+class Description:
     """features.json"""
 
-    format: int = FORMAT
+    format: int
     name: str
     width: int
-    data: Schema
+    schema: Schema
     encoder: EncoderSettings | None
 
 
@@ -42,7 +43,7 @@ class Featuriser:
 
     @property
     def schema(self) -> Schema:
-        return self.description.data
+        return self.description.schema
 
     @classmethod
     def fit(
@@ -58,7 +59,7 @@ class Featuriser:
             state = FEATURE_SETS[name].fit(train, settings)
         state = {key: np.ascontiguousarray(array) for key, array in state.items()}
         width = FEATURE_SETS[name].apply(train[:1], state).shape[1]
-        return cls(Description(name=name, width=width, data=schema, encoder=encoder), state)
+        return cls(Description(FORMAT, name, width, schema, encoder), state)
 
     def transform(self, inputs: pd.DataFrame) -> NDArray[np.float32]:
         """`(rows, width)` features of raw inputs, one column for each of the schema's."""
@@ -89,13 +90,15 @@ class Featuriser:
         return Encoder(settings)
 
     def save(self, folder: Path) -> None:
-        write_json(folder / "features.json", self.description.model_dump())
+        write_json(folder / "features.json", TypeAdapter(Description).dump_python(self.description))
         save_file(self.state, folder / "features.safetensors")
 
     @classmethod
     def load(cls, folder: Path) -> "Featuriser":
         try:
-            description = Description.model_validate(read_json(folder / "features.json"))
+            description = TypeAdapter(Description).validate_python(
+                read_json(folder / "features.json")
+            )
             state = load_file(folder / "features.safetensors")
         except (OSError, ValueError, SafetensorError):
             raise QheadError(
