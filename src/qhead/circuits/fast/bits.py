@@ -1,6 +1,8 @@
 """Linear algebra on bit masks, where adding is XOR."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import xor
 
 
 def parity(mask: int) -> int:
@@ -27,3 +29,8 @@ def even_subspace(masks: Iterable[int], width: int) -> list[int]:
 def parities(index: int, masks: Sequence[int]) -> int:
     """The number whose bit j is the parity of `index` under mask j."""
     return sum(parity(index & mask) << bit for bit, mask in enumerate(masks))
+
+
+def combine(basis: Sequence[int], picks: int) -> int:
+    """Entry `picks` of `span(basis)`."""
+    return reduce(xor, (mask for bit, mask in enumerate(basis) if picks >> bit & 1), 0)

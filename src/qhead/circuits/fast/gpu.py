@@ -9,24 +9,28 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 from torch.nn.functional import pad
 
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.bits import even_subspace, parity, span
-from qhead.circuits.fast.memory import KEPT_BYTES, state_bytes
+from qhead.circuits.fast.derivatives import refuse_second_derivatives
+from qhead.circuits.fast.memory import KEPT_BYTES, require_memory, state_bytes
 from qhead.circuits.fast.plan import Stage, is_sweep, make_plan
 
 WIRES_A_PRODUCT = 5
 PIECE_BYTES = 2**28
+# Torch works out of place, so it holds this many times the states that the CPU kernels do.
+SPARE_COPIES = 4
 # A long sum is cut into runs of this length, so that a few rows still occupy the whole device.
 RUN = 1024
 
 
 class TorchEngine:
-    def __init__(self, circuit: Circuit, like: Tensor) -> None:
-        """Tables are made with the dtype and device of `like`."""
-        plan = make_plan(circuit)
+    def __init__(self, circuit: Circuit, dtype: torch.dtype, device: torch.device) -> None:
+        if device.type == "cuda":
+            memory = torch.cuda.get_device_properties(device).total_memory
+            require_memory(circuit.qubits, dtype.itemsize, memory // SPARE_COPIES)
+        plan, like = make_plan(circuit), torch.empty(0, dtype=dtype, device=device)
         self.circuit, self.planes = circuit, plan.planes
         self.rows_a_piece = max(1, PIECE_BYTES // state_bytes(circuit.qubits, like.element_size()))
         self.stages = [
@@ -45,7 +49,9 @@ class TorchEngine:
 
         # Each angle reads one column of [inputs, weights, 0].
         firsts = {"input": 0, "weight": circuit.inputs}
-        columns = [-1 if a.source == "constant" else firsts[a.source] + a.index for a in plan.angles]
+        columns = [
+            -1 if a.source == "constant" else firsts[a.source] + a.index for a in plan.angles
+        ]
         self.columns = _indices(columns, like)
         self.scales = like.new_tensor([angle.scale for angle in plan.angles])
         self.offsets = like.new_tensor([angle.offset for angle in plan.angles])
@@ -92,11 +98,13 @@ class _Adjoint(torch.autograd.Function):
             state = engine.run(start, angles, engine.stages)
             ctx.engine = engine
             ctx.save_for_backward(start, angles, state if keep else None)
-            return engine.readout.sums(engine.by_plane(state).square().sum(1)) * engine.readout_signs
+            return (
+                engine.readout.sums(engine.by_plane(state).square().sum(1)) * engine.readout_signs
+            )
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> tuple[None, None, Tensor, Tensor]:
+        refuse_second_derivatives()
         engine = ctx.engine
         start, angles, state = ctx.saved_tensors
         if state is None:

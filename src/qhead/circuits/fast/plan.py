@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from math import pi
 from typing import NamedTuple
 
+from qhead.base.errors import QheadError
 from qhead.circuits.description import Angle, Circuit, Gate
 from qhead.circuits.fast.bits import parity
 
@@ -69,6 +70,7 @@ def make_plan(circuit: Circuit, preparable: int = 0) -> Plan:
     preparation: list[Rotation] = []
     stages: list[Stage] = []
     for gate in circuit.gates:
+        _check(gate, circuit)
         for wire, mixes, angle in _lower(gate, wires):
             rotation = Rotation(wire.mask, wire.flip if mixes else 0, len(angles))
             sign = -1 if wire.inverted else 1
@@ -83,6 +85,14 @@ def make_plan(circuit: Circuit, preparable: int = 0) -> Plan:
                 stages.append([rotation])
     closing = stages.pop() if stages and not is_sweep(stages[-1]) else []
     return Plan(angles, preparation, stages, closing, wires)
+
+
+def _check(gate: Gate, circuit: Circuit) -> None:
+    sizes = {"input": circuit.inputs, "weight": circuit.weight_count}
+    source, index, _, _ = gate.angle or Angle("constant")
+    wires = set(gate.wires).intersection(range(circuit.qubits))
+    if len(wires) != len(gate.wires) or (source in sizes and not 0 <= index < sizes[source]):
+        raise QheadError(f"{gate} repeats a wire, or names one or an angle that the circuit lacks.")
 
 
 def _earliest(rotation: Rotation, stages: list[Stage]) -> int:
@@ -106,10 +116,10 @@ def _lower(gate: Gate, wires: list[Wire]) -> Iterator[tuple[Wire, bool, Angle]]:
         case Gate("H", (wire,)):  # RY(pi / 2), then X
             yield first, True, quarter
             wires[wire] = first._replace(inverted=not first.inverted)
-        case Gate("CZ", (control, target)) if control != target:
+        case Gate("CZ", (control, target)):
             yield from ((first, False, quarter), (last, False, quarter))
             yield both, False, quarter_back
-        case Gate("CNOT", (control, target)) if control != target:
+        case Gate("CNOT", (control, target)):
             wires[control], wires[target] = first._replace(flip=first.flip ^ last.flip), both
         case _:
-            raise ValueError(f"not a gate: {gate}")
+            raise QheadError(f"{gate} is not a rotation with an angle, H, CNOT or CZ.")

@@ -1,0 +1,178 @@
+"""Runs a program on CPU tensors: in pieces of rows, on threads where there are several pieces."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from qhead.circuits.description import Circuit
+from qhead.circuits.fast.cpu.compiler import load_kernels
+from qhead.circuits.fast.cpu.program import LANES, Program
+from qhead.circuits.fast.derivatives import refuse_second_derivatives
+from qhead.circuits.fast.memory import KEPT_BYTES
+
+# In vectors visited: about a millisecond of training, which repays handing it to a thread.
+PIECE_COST = 2**20
+# A thread holds on to a workspace up to this size, which spares the next call its page faults.
+HELD_BYTES = 2**26
+
+_thread = threading.local()
+
+
+class CpuEngine:
+    def __init__(self, circuit: Circuit, dtype: torch.dtype) -> None:
+        self.circuit, self.dtype = circuit, dtype
+
+    @cached_property
+    def _measuring(self) -> "Runner":
+        return Runner(self.circuit, self.dtype, measured=True)
+
+    @cached_property
+    def _preparing(self) -> "Runner":
+        return Runner(self.circuit, self.dtype, measured=False)
+
+    def expectations(self, inputs: Tensor, weights: Tensor) -> Tensor:
+        inputs, weights = inputs.contiguous(), weights.contiguous()
+        if torch.is_grad_enabled() and (weights.requires_grad or inputs.requires_grad):
+            return _Adjoint.apply(self._measuring, inputs, weights)
+        return self._measuring.forward(inputs, weights, None)
+
+    def states(self, inputs: Tensor, weights: Tensor) -> Tensor:
+        runner, rows = self._preparing, len(inputs)
+        program, kept = runner.program, runner.room_for_states(rows)
+        runner.forward(inputs.contiguous(), weights.contiguous(), kept)
+        stored = kept.unflatten(1, (-1, program.planes, LANES))
+        scaled = stored[:, : program.size] * stored[:, program.size, None, :1]
+        real, imaginary = scaled[:, :, 0], scaled[:, :, 1:].sum(2)
+        tiles = torch.complex(real, imaginary)
+        states = tiles.flatten(1) if program.wide else tiles.mT.flatten(0, 1)[:rows]
+        return states[:, torch.from_numpy(program.final_order())]
+
+
+class _Adjoint(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, runner: "Runner", inputs: Tensor, weights: Tensor) -> Tensor:
+        rows = inputs.shape[0]
+        kept = runner.room_for_states(rows) if rows <= runner.most_rows_kept else None
+        ctx.runner = runner
+        ctx.save_for_backward(inputs, weights, kept)
+        return runner.forward(inputs, weights, kept)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor]:
+        refuse_second_derivatives()
+        return None, *ctx.runner.backward(*ctx.saved_tensors, upstream.contiguous())
+
+
+class Runner:
+    """A program with its kernels. Every tensor given to it is contiguous, and of its dtype."""
+
+    def __init__(self, circuit: Circuit, dtype: torch.dtype, *, measured: bool) -> None:
+        self.program = program = Program(circuit, measured=measured)
+        self._circuit, self._dtype, self._itemsize = circuit, dtype, dtype.itemsize
+        self._kernels = load_kernels(dtype.itemsize, program.planes, program.wide)
+        self._tables = [t.ctypes.data for t in (program.header, program.passes, program.terms)]
+        # Pieces depend on the circuit alone, so sums run in one order on any number of threads.
+        self._piece = max(1, PIECE_COST // program.cost) * program.rows_a_tile
+        tiles_kept = max(1, KEPT_BYTES // (program.state_length * dtype.itemsize))
+        self.most_rows_kept = tiles_kept * program.rows_a_tile
+
+    def room_for_states(self, rows: int) -> Tensor:
+        tiles = -(-rows // self.program.rows_a_tile)
+        return torch.empty(tiles, self.program.state_length, dtype=self._dtype, device="cpu")
+
+    def forward(self, inputs: Tensor, weights: Tensor, kept: Tensor | None) -> Tensor:
+        rows = inputs.shape[0]
+        outputs = inputs.new_zeros(rows, self._circuit.qubits)
+        if rows <= self._piece:
+            self._call(self._kernels.forward, kept, weights, inputs, outputs)
+        else:
+            _each(
+                lambda *piece: self._call(self._kernels.forward, piece[0], weights, *piece[1:]),
+                self._split_states(kept, rows),
+                inputs.split(self._piece),
+                outputs.split(self._piece),
+            )
+        return outputs
+
+    def backward(
+        self, inputs: Tensor, weights: Tensor, kept: Tensor | None, upstream: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        rows, by_input = inputs.shape[0], torch.zeros_like(inputs)
+        if rows <= self._piece:
+            return by_input, self._backward_piece(weights, kept, inputs, upstream, by_input)
+        first, *others = _each(
+            lambda *piece: self._backward_piece(weights, *piece),
+            self._split_states(kept, rows),
+            *(tensor.split(self._piece) for tensor in (inputs, upstream, by_input)),
+        )
+        return by_input, sum(others, first)
+
+    def _backward_piece(
+        self,
+        weights: Tensor,
+        kept: Tensor | None,
+        inputs: Tensor,
+        upstream: Tensor,
+        by_input: Tensor,
+    ) -> Tensor:
+        if kept is None:
+            kept = self.room_for_states(inputs.shape[0])
+            self.forward(inputs, weights, kept)
+        by_weight = torch.zeros_like(weights)
+        gradients = by_weight.data_ptr(), by_input.data_ptr()
+        self._call(self._kernels.backward, kept, weights, inputs, upstream, gradients)
+        return by_weight
+
+    def _split_states(self, kept: Tensor | None, rows: int) -> Any:
+        if kept is None:
+            return [None] * -(-rows // self._piece)
+        return kept.split(self._piece // self.program.rows_a_tile)
+
+    def _call(
+        self,
+        kernel: Callable[..., None],
+        kept: Tensor | None,
+        weights: Tensor,
+        inputs: Tensor,
+        outputs: Tensor,
+        gradients: tuple[int, int] = (0, 0),
+    ) -> None:
+        workspace = _workspace(self.program.workspace_length * self._itemsize)
+        kernel(
+            *self._tables,
+            workspace.data_ptr(),
+            # States that are not kept all pass through the start of the workspace.
+            (workspace if kept is None else kept).data_ptr(),
+            weights.data_ptr(),
+            inputs.data_ptr(),
+            outputs.data_ptr(),
+            *gradients,
+            inputs.shape[0],
+            0 if kept is None else self.program.state_length,
+        )
+
+
+def _workspace(size: int) -> Tensor:
+    if size <= getattr(_thread, "size", 0):
+        return _thread.workspace
+    workspace = torch.empty(size, dtype=torch.uint8, device="cpu")
+    if size <= HELD_BYTES:
+        _thread.size, _thread.workspace = size, workspace
+    return workspace
+
+
+def _each(work: Callable[..., Any], *pieces: Any) -> list:
+    threads = torch.get_num_threads()
+    return list((map if threads == 1 else _pool(threads, os.getpid()).map)(work, *pieces))
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """A forked process inherits no threads, so it gets a pool of its own."""
+    return ThreadPoolExecutor(threads)

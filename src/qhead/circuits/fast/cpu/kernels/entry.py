@@ -1,0 +1,74 @@
+"""The two functions that the engine calls: every pass over every tile, forward or backward."""
+
+from collections.abc import Callable
+
+from llvmlite import ir
+
+from qhead.circuits.fast.cpu.kernels import diagonals, starts, sweeps
+from qhead.circuits.fast.cpu.kernels.language import (
+    INTEGER,
+    POINTER,
+    Record,
+    function,
+    loop,
+    loop_back,
+    when,
+)
+from qhead.circuits.fast.cpu.kernels.tile import Tile
+from qhead.circuits.fast.cpu.program import Kind, Source
+
+
+def write_kernels(itemsize: int, planes: int, wide: bool) -> ir.Module:
+    module, real = ir.Module(), {4: ir.FloatType(), 8: ir.DoubleType()}[itemsize]
+    for name, body in (("forward", _forward), ("backward", _backward)):
+        with function(module, name, [POINTER] * 10 + [INTEGER] * 2) as arguments:
+            tile = Tile(arguments, real, planes, wide)
+            _share(tile)
+            body(tile)
+    return module
+
+
+def _share(tile: Tile) -> None:
+    """Work out what is the same for every row."""
+    tile.find_angles(Source.CONSTANT, Source.WEIGHT)
+    for number in loop(tile.header.passes):
+        with when(tile.passes[number].kind.equals(Kind.SHARED_PHASES)):
+            diagonals.tabulate_shared_phases(tile, tile.passes[number])
+
+
+def _forward(tile: Tile) -> None:
+    for tile.state in tile.each():
+        for number in loop(tile.header.passes):
+            step = tile.passes[number]
+            _run(tile, step, backward=False)
+            with when(step.kind.equals(Kind.READOUT)):
+                diagonals.measure(tile, step)
+        tile.state[tile.header.size] = tile.amplitude(tile.scale.value)
+
+
+def _backward(tile: Tile) -> None:
+    for final in tile.each():
+        tile.scale.value = final[tile.header.size].parts[0]
+        for number in loop_back(tile.header.passes):
+            step = tile.passes[number]
+            with when(step.kind.equals(Kind.READOUT)):
+                diagonals.seed_adjoint(tile, step, final, number.equals(tile.header.passes - 1))
+            _run(tile, step, backward=True)
+
+
+def _run(tile: Tile, step: Record, backward: bool) -> None:
+    kernels: dict[Kind, Callable[[Tile, Record, bool], None]] = {
+        Kind.GROUND: starts.ground,
+        Kind.QUBIT: starts.qubit,
+        Kind.AMPLITUDES: starts.amplitudes,
+        Kind.SWEEP: sweeps.sweep,
+    }
+    if tile.planes == 2:
+        kernels[Kind.ROW_PHASES] = diagonals.row_phases
+        kernels[Kind.SHARED_PHASES] = diagonals.shared_phases
+    if tile.wide:
+        kernels[Kind.LANE_SWEEP] = sweeps.lane_sweep
+        kernels[Kind.REALIGN] = sweeps.realign
+    for kind, kernel in kernels.items():
+        with when(step.kind.equals(kind)):
+            kernel(tile, step, backward)

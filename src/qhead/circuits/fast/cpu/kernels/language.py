@@ -1,0 +1,219 @@
+"""A thin layer over llvmlite, so that a kernel reads as Python.
+
+Arithmetic on a `Value` emits an instruction, `for i in loop(n)` emits a loop and `with when(c)` a
+branch. Plain Python loops and `if`s run while the kernel is written, so they unroll and specialise
+it. Vectors are LLVM's portable ones: it picks the instructions that the machine has.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from qhead.circuits.fast.cpu.program import LANES
+
+INTEGER, LANE, POINTER = ir.IntType(64), ir.IntType(32), ir.PointerType()
+_builder: ContextVar[ir.IRBuilder] = ContextVar("builder")
+
+
+def _operator(
+    on_integers: str, on_reals: str = "", *, swap: bool = False
+) -> Callable[..., "Value"]:
+    def emit(self: "Value", other: "Value | float") -> "Value":
+        operands = [self.ir, self.like(other).ir][:: -1 if swap else 1]
+        if self.is_integer:
+            return Value(getattr(_builder.get(), on_integers)(*operands))
+        # "contract" lets a product and a sum become one instruction, and allows nothing else.
+        return Value(getattr(_builder.get(), on_reals)(*operands, flags=["contract"]))
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., "Value"]:
+    def emit(self: "Value", other: "Value | float") -> "Value":
+        builder = _builder.get()
+        compare = builder.icmp_signed if self.is_integer else builder.fcmp_ordered
+        return Value(compare(symbol, self.ir, self.like(other).ir))
+
+    return emit
+
+
+class Value:
+    """An integer, a real number, or a vector of either."""
+
+    def __init__(self, value: ir.Value) -> None:
+        self.ir = value
+        self.is_integer = isinstance(getattr(value.type, "element", value.type), ir.IntType)
+
+    __add__ = __radd__ = _operator("add", "fadd")
+    __mul__ = __rmul__ = _operator("mul", "fmul")
+    __sub__, __rsub__ = _operator("sub", "fsub"), _operator("sub", "fsub", swap=True)
+    __truediv__ = _operator("sdiv", "fdiv")
+    __and__, __xor__, __rshift__ = _operator("and_"), _operator("xor"), _operator("lshr")
+    __lt__, __gt__, equals = _comparison("<"), _comparison(">"), _comparison("==")
+
+    def __neg__(self) -> "Value":
+        return Value(_builder.get().fneg(self.ir))
+
+    def __bool__(self) -> bool:
+        raise TypeError("a Value is not known until the kernel runs: use `when`")
+
+    def like(self, other: "Value | float") -> "Value":
+        """`other`, with a Python number given this value's type."""
+        return other if isinstance(other, Value) else constant(self.ir.type, other)
+
+    def call(self, intrinsic: str, *flags: ir.Value) -> "Value":
+        builder, kind = _builder.get(), self.ir.type
+        element = getattr(kind, "element", kind)
+        name = f"llvm.{intrinsic}.{'' if element is kind else f'v{LANES}'}{element.intrinsic_name}"
+        signature = ir.FunctionType(kind, [kind, *(flag.type for flag in flags)])
+        function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+        return Value(builder.call(function, [self.ir, *flags]))
+
+    def trailing_zeros(self) -> "Value":
+        return self.call("cttz", ir.IntType(1)(1))
+
+    def to(self, real: ir.Type) -> "Value":
+        """A float64 as `real`."""
+        return Value(_builder.get().fptrunc(self.ir, real))
+
+    def lane(self, index: "Value | int") -> "Value":
+        position = index.ir if isinstance(index, Value) else LANE(index)
+        return Value(_builder.get().extract_element(self.ir, position))
+
+    def spread(self) -> "Value":
+        """A number in every lane."""
+        return vector([self] * LANES)
+
+    def total(self) -> "Value":
+        """The sum of the lanes, in a fixed order."""
+        lanes = [self.lane(index) for index in range(LANES)]
+        while len(lanes) > 1:
+            lanes = [a + b for a, b in zip(lanes[::2], lanes[1::2], strict=True)]
+        return lanes[0]
+
+    def any(self) -> "Value":
+        return Value(_builder.get().bitcast(self.ir, ir.IntType(LANES))).equals(0) ^ 1
+
+
+def constant(kind: ir.Type, number: float) -> Value:
+    return Value(kind([number] * LANES if isinstance(kind, ir.VectorType) else number))
+
+
+def integer(number: "Value | int") -> Value:
+    return number if isinstance(number, Value) else constant(INTEGER, int(number))
+
+
+def vector(lanes: Sequence[Value]) -> Value:
+    result = ir.VectorType(lanes[0].ir.type, LANES)(ir.Undefined)
+    for index, lane in enumerate(lanes):
+        result = _builder.get().insert_element(result, lane.ir, LANE(index))
+    return Value(result)
+
+
+def choose(condition: Value, chosen: Value, otherwise: Value | float) -> Value:
+    return Value(_builder.get().select(condition.ir, chosen.ir, chosen.like(otherwise).ir))
+
+
+class Array:
+    """Numbers in memory. Offsets count numbers; with `vectors`, each access moves 8 of them."""
+
+    def __init__(self, pointer: ir.Value, number: ir.Type, *, vectors: bool = False) -> None:
+        self.pointer, self.number = pointer, number
+        self.item = ir.VectorType(number, LANES) if vectors else number
+
+    @property
+    def vectors(self) -> "Array":
+        return Array(self.pointer, self.number, vectors=True)
+
+    @property
+    def numbers(self) -> "Array":
+        return Array(self.pointer, self.number)
+
+    def __add__(self, offset: Value | int) -> "Array":
+        pointer = _builder.get().gep(self.pointer, [integer(offset).ir], source_etype=self.number)
+        return Array(pointer, self.number, vectors=self.item is not self.number)
+
+    def __getitem__(self, offset: Value | int) -> Value:
+        return Value(_builder.get().load((self + offset).pointer, typ=self.item, align=4))
+
+    def __setitem__(self, offset: Value | int, value: Value | float) -> None:
+        value = value if isinstance(value, Value) else constant(self.item, value)
+        _builder.get().store(value.ir, (self + offset).pointer, align=4)
+
+
+class Record:
+    """A row of a NumPy structured array, all of whose fields are 8 bytes an item."""
+
+    def __init__(self, pointer: ir.Value, dtype: np.dtype) -> None:
+        self._words, self._dtype = Array(pointer, INTEGER), dtype
+
+    def __getitem__(self, row: Value | int) -> "Record":
+        return Record((self._words + row * (self._dtype.itemsize // 8)).pointer, self._dtype)
+
+    def __getattr__(self, name: str) -> Any:
+        kind, offset, *_ = (self._dtype.fields or {})[name]
+        number = ir.DoubleType() if kind.base.kind == "f" else INTEGER
+        field = Array((self._words + offset // 8).pointer, number)
+        return field if kind.shape else field[0]
+
+
+class Variable:
+    """A value that a loop or a branch may change."""
+
+    def __init__(self, initial: Value) -> None:
+        builder = _builder.get()
+        with builder.goto_entry_block():
+            self._slot = builder.alloca(initial.ir.type)
+        self.value = initial
+
+    @property
+    def value(self) -> Value:
+        return Value(_builder.get().load(self._slot))
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        _builder.get().store(value.ir, self._slot)
+
+
+def table(number: ir.Type, entries: Sequence[float]) -> Array:
+    module, kind = _builder.get().module, ir.ArrayType(number, len(entries))
+    stored = ir.GlobalVariable(module, kind, module.get_unique_name("table"))
+    stored.initializer, stored.global_constant, stored.linkage = kind(entries), True, "internal"
+    return Array(_builder.get().bitcast(stored, POINTER), number)
+
+
+def loop(stop: Value | int, start: Value | int = 0) -> Iterator[Value]:
+    builder, counter = _builder.get(), Variable(integer(start))
+    body, after = builder.append_basic_block(), builder.append_basic_block()
+    builder.cbranch((counter.value < stop).ir, body, after)
+    builder.position_at_end(body)
+    yield counter.value
+    counter.value += 1
+    builder.cbranch((counter.value < stop).ir, body, after)
+    builder.position_at_end(after)
+
+
+def loop_back(stop: Value) -> Iterator[Value]:
+    return (stop - 1 - turn for turn in loop(stop))
+
+
+def when(condition: Value) -> AbstractContextManager:
+    return _builder.get().if_then(condition.ir)
+
+
+@contextmanager
+def function(module: ir.Module, name: str, parameters: list[ir.Type]) -> Iterator[list[ir.Value]]:
+    defined = ir.Function(module, ir.FunctionType(ir.VoidType(), parameters), name)
+    builder = ir.IRBuilder(defined.append_basic_block())
+    # The first block holds only variables, which is where LLVM turns them into registers.
+    body = builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    token = _builder.set(builder)
+    yield list(defined.args)
+    builder.ret_void()
+    _builder.reset(token)
