@@ -4,18 +4,28 @@ Conventions are PennyLane's: `RY(a) = exp(-i a Y / 2)`, and wire 0 is the most s
 a basis state's index. A circuit returns <Z> of each wire.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import prod
 from typing import Literal, NamedTuple
 
 ROTATIONS = ("RX", "RY", "RZ")
 ENTANGLERS = ("CNOT", "CZ")
 
+# What a formula may compute: NumPy's name for each function, and torch's.
+FUNCTIONS = {
+    **{name: name for name in ("add", "multiply", "divide", "remainder", "minimum", "maximum")},
+    **{name: name for name in ("sin", "cos", "tan", "arcsin", "arccos", "arctan", "arctan2")},
+    **{name: name for name in ("exp", "log", "log1p", "sqrt", "tanh", "absolute", "sign")},
+    "power": "pow",
+}
+
 
 class Angle(NamedTuple):
     """`scale * source[index] + offset`. Weights are indexed flat; a constant is its offset."""
 
-    source: Literal["input", "weight", "constant"]
+    source: Literal["input", "weight", "formula", "constant"]
     index: int = 0  # type: ignore[assignment]
     scale: float = 1.0
     offset: float = 0.0
@@ -29,6 +39,28 @@ class Gate(NamedTuple):
     angle: Angle | None = None
 
 
+class Formula(NamedTuple):
+    """One step towards an angle such as `weight * arcsin(input)`. It may use earlier steps."""
+
+    function: str  # a key of FUNCTIONS
+    arguments: tuple[Angle, ...]
+
+
+class Foreign(NamedTuple):
+    """A PennyLane operation that our gates cannot spell, such as a noise channel."""
+
+    name: str
+    wires: tuple[int, ...]
+    before: int  # the index of the gate that follows it
+    parameters: tuple[Angle, ...]  # flat
+    shape: tuple[int, ...]  # of the parameters, stacked
+    is_noise: bool
+
+    @property
+    def varies(self) -> bool:
+        return any(angle.source != "constant" for angle in self.parameters)
+
+
 @dataclass(frozen=True)
 class Circuit:
     qubits: int
@@ -38,10 +70,48 @@ class Circuit:
     # "amplitudes" starts from the inputs, padded with zeros and normalised, in place of |0...0>.
     # An all-zero row starts from |0...0>, and its input gradient is zero.
     start: Literal["zeros", "amplitudes"] = "zeros"
+    # Only traced circuits have these. `Unshared` turns formulas into plain inputs and weights.
+    formulas: tuple[Formula, ...] = ()
+    foreign: tuple[Foreign, ...] = ()
 
     @property
     def weight_count(self) -> int:
         return prod(self.weight_shape)
 
+    def operations(self) -> list[Gate | Foreign]:
+        """Gates and foreign operations together, in the order that they act."""
+        merged: list[Gate | Foreign] = list(self.gates)
+        for operation in reversed(self.foreign):
+            merged.insert(operation.before, operation)
+        return merged
+
+    def uses_inputs(self) -> Callable[[Angle], bool]:
+        """A test of whether an angle differs from row to row."""
+        formulas: list[bool] = []
+
+        def test(angle: Angle) -> bool:
+            return formulas[angle.index] if angle.source == "formula" else angle.source == "input"
+
+        for formula in self.formulas:
+            formulas.append(any(map(test, formula.arguments)))
+        return test
+
+    def runs_per_row(self, trained: bool = True) -> int:
+        """The circuits that a device runs for one row's outputs and parameter-shift gradients.
+
+        That is one, and two more for each amplitude and each gate whose angle needs a gradient.
+        With `trained` false, the weights need none.
+        """
+        angles = [gate.angle for gate in self.gates if gate.angle]
+        uses_inputs = self.uses_inputs()
+        shifted = sum(a.source != "constant" if trained else uses_inputs(a) for a in angles)
+        return 1 + 2 * (shifted + (self.inputs if self.start == "amplitudes" else 0))
+
     def without_entanglers(self) -> "Circuit":
-        return replace(self, gates=tuple(g for g in self.gates if g.name not in ENTANGLERS))
+        kept = [gate.name not in ENTANGLERS for gate in self.gates]
+        foreign = (
+            operation._replace(before=sum(kept[: operation.before]))
+            for operation in self.foreign
+            if len(operation.wires) == 1 or operation.name == "StatePrep"
+        )
+        return replace(self, gates=tuple(compress(self.gates, kept)), foreign=tuple(foreign))

@@ -1,0 +1,1 @@
+"""Users' own PennyLane functions, traced into circuits that are plain data."""

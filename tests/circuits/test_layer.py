@@ -1,0 +1,212 @@
+"""CircuitLayer on every backend, against circuits written with PennyLane's own templates."""
+
+import copy
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pennylane as qml
+import pytest
+import torch
+from pydantic import ValidationError
+
+from qhead import CircuitLayer
+from qhead.base.errors import QheadError
+from qhead.circuits.ansatzes import ANSATZES, ENCODINGS
+from qhead.circuits.settings import CircuitSettings
+
+WAYS = [
+    ("fast", "adjoint"),
+    ("fast", "parameter_shift"),
+    ("default.qubit", "adjoint"),
+    ("default.qubit", "parameter_shift"),
+    ("lightning.qubit", "adjoint"),
+    ("lightning.qubit", "parameter_shift"),
+    ("default.mixed", "adjoint"),
+]
+
+
+def encode(encoding, inputs, wires):
+    if encoding == "amplitude":
+        qml.AmplitudeEmbedding(inputs, wires, pad_with=0.0)
+        return
+    for wire in wires if encoding == "hadamard_angle" else ():
+        qml.Hadamard(wire)
+    qml.AngleEmbedding(inputs, wires, rotation="Y")
+
+
+def entangle(ansatz, weights, wires):
+    if ansatz == "strongly_entangling":
+        qml.StronglyEntanglingLayers(weights, wires)
+        return
+    for layer in weights:
+        if ansatz == "dressed":
+            for wire in [*wires[:-1:2], *wires[1:-1:2]]:
+                qml.CNOT([wire, wire + 1])
+        for axis, angles in zip("YZ", layer.reshape(len(wires), -1).T, strict=False):
+            qml.AngleEmbedding(angles, wires, rotation=axis)
+        for wire in wires[:-1] if ansatz != "dressed" else ():
+            qml.CNOT([wire, wire + 1])
+
+
+def reference(ansatz, encoding, inputs, weights):
+    wires = list(range(inputs.shape[1]))
+
+    @qml.qnode(qml.device("default.qubit"))
+    def circuit():
+        encode(encoding, inputs, wires)
+        entangle(ansatz, weights, wires)
+        return [qml.expval(qml.Z(wire)) for wire in wires]
+
+    return torch.stack(circuit(), dim=1)
+
+
+def random_layer(*arguments, **options):
+    torch.manual_seed(0)
+    layer = CircuitLayer(*arguments, **options)
+    torch.nn.init.uniform_(layer.weights, -3, 3)
+    return layer
+
+
+def with_gradients(run, inputs, weights):
+    inputs = inputs.clone().requires_grad_()
+    outputs = run(inputs)
+    mix = torch.linspace(-1, 2, outputs.numel(), dtype=torch.float64).view_as(outputs)
+    return outputs, *torch.autograd.grad((outputs * mix).sum(), (inputs, weights))
+
+
+@pytest.mark.parametrize(("backend", "gradient"), WAYS)
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_values_and_gradients_match_templates(backend, gradient, encoding):
+    rng = np.random.default_rng(list(f"{backend}{gradient}{encoding}".encode()))
+    largest = (7, 5, 20) if backend == "fast" else (3, 2, 3)
+    precisions = rng.permutation([(torch.float32, 1e-4), (torch.float64, 1e-9)] * 2)
+    for ansatz, (dtype, tolerance) in zip(ANSATZES, precisions, strict=True):
+        qubits, layers, batch = rng.integers(1, largest, endpoint=True).tolist()
+        layer = random_layer(qubits, layers, ansatz, encoding, backend, gradient).to(dtype)
+        inputs = torch.randn(qubits, batch, dtype=dtype).T  # not contiguous
+        weights = layer.weights.detach().double().requires_grad_()
+        actual = with_gradients(layer, inputs, layer.weights)
+        expected = with_gradients(
+            lambda rows: reference(ansatz, encoding, rows, weights),  # noqa: B023
+            inputs.double(),
+            weights,
+        )
+        assert actual[0].dtype == dtype
+        torch.testing.assert_close(actual, expected, rtol=0, atol=tolerance, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    ("backend", "gradient", "shots"),
+    [(*way, None) for way in WAYS]
+    + [(backend, "parameter_shift", 500) for backend in ("fast", "lightning.qubit")],
+)
+@pytest.mark.parametrize("encoding", ["angle", "amplitude"])
+def test_every_accepted_mix_trains_the_layer_in_front(backend, gradient, shots, encoding):
+    layer = random_layer(2, 1, "hardware_efficient_ry", encoding, backend, gradient, shots)
+    front = torch.nn.Linear(2, 2)
+    optimiser = torch.optim.SGD(front.parameters(), lr=0.2)
+    inputs, losses = torch.randn(2, 2), []
+    for _ in range(4):
+        optimiser.zero_grad()
+        loss = layer(front(inputs)).mean()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+    assert losses[-1] < losses[0] - 0.02
+
+
+@pytest.mark.parametrize(("backend", "gradient"), WAYS)
+@pytest.mark.parametrize("encoding", ["angle", "amplitude"])
+def test_a_batch_gives_what_its_rows_do(backend, gradient, encoding):
+    layer = random_layer(4, 1, "dressed", encoding, backend, gradient)
+    inputs = torch.randn(5, 4)
+    alone = torch.cat([layer(row[None]) for row in inputs])
+    for size in (0, 1, 4, 5):
+        torch.testing.assert_close(layer(inputs[:size]), alone[:size])
+    layer(inputs[:0]).sum().backward()
+    assert not layer.weights.grad.any()
+
+
+@pytest.mark.parametrize(("backend", "gradient"), WAYS)
+def test_an_all_zero_row_of_amplitudes_stays_finite(backend, gradient):
+    layer = random_layer(2, 1, "dressed", "amplitude", backend, gradient)
+    inputs = torch.tensor([[0.0, 0.0], [1.0, 0.0]])
+    outputs, by_input, by_weight = with_gradients(layer, inputs, layer.weights)
+    torch.testing.assert_close(outputs[0], outputs[1])
+    assert not by_input[0].any()
+    assert by_input.isfinite().all() and by_weight.isfinite().all()
+
+
+@pytest.mark.parametrize("gradient", ["adjoint", "parameter_shift"])
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_gradcheck(gradient, encoding):
+    layer = random_layer(3, 1, encoding=encoding, gradient=gradient).double()
+
+    def run(inputs, weights):
+        return torch.func.functional_call(layer, {"weights": weights}, inputs)
+
+    assert torch.autograd.gradcheck(
+        run, (torch.randn(2, 3).double().requires_grad_(), layer.weights)
+    )
+
+
+def test_backpropagation_in_pieces_changes_nothing(monkeypatch):
+    inputs = torch.randn(3, 2)
+    whole = random_layer(2, 1, backend="default.qubit")
+    monkeypatch.setattr("qhead.circuits.devices.BACKPROP_BYTES", 1000)  # one row
+    pieces = random_layer(2, 1, backend="default.qubit")
+    torch.testing.assert_close(
+        with_gradients(pieces, inputs, pieces.weights), with_gradients(whole, inputs, whole.weights)
+    )
+
+
+@pytest.mark.parametrize("backend", ["fast", "lightning.qubit"])
+def test_states_copies_and_wrong_shapes(backend):
+    layer = random_layer(3, 2, backend=backend)
+    inputs = torch.randn(2, 3)
+    first_wire = (layer.states(inputs).abs() ** 2).view(2, 2, -1).sum(dim=2)
+    torch.testing.assert_close(first_wire[:, 0] - first_wire[:, 1], layer(inputs)[:, 0])
+    for twin in (copy.deepcopy(layer), pickle.loads(pickle.dumps(layer))):
+        assert torch.equal(twin(inputs), layer(inputs))
+    with pytest.raises(QheadError, match=r"\(batch, 3\)"):
+        layer(torch.zeros(2, 4))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ansatz": "hardware_eficient"}, "Did you mean hardware_efficient"),
+        ({"encoding": "amplitudes"}, "Did you mean amplitude"),
+        ({"backend": "lightening.qubit"}, "Did you mean lightning.qubit"),
+        ({"backend": "null.qubit"}, "cannot simulate"),
+        ({"gradient": "parameter-shift"}, "Did you mean parameter_shift"),
+        ({"gradient": "adjoint", "shots": 10}, "Set gradient to parameter_shift"),
+        ({"shots": 0}, "shots: Input should be greater than 0"),
+        ({"qubits": 45}, "GiB"),
+        ({"qubits": 22, "backend": "default.mixed"}, "GiB"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(QheadError, match=message) as refusal:
+        CircuitLayer(**options)
+    assert "\n" not in str(refusal.value)
+
+
+def test_a_built_in_ansatz_takes_no_weight_shape():
+    with pytest.raises(ValidationError, match="Set weight_shape to null"):
+        CircuitSettings(weight_shape=[3])
+
+
+def test_the_fast_path_and_validation_import_no_more_than_they_need():
+    script = """
+import sys
+from qhead.circuits.settings import CircuitSettings
+assert CircuitSettings(backend="lightning.qubit").describe().runs_per_row() == 381
+assert "torch" not in sys.modules
+import qhead, torch
+qhead.CircuitLayer(2, 1, shots=4)(torch.zeros(1, 2))
+assert "pennylane" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
