@@ -1,0 +1,91 @@
+"""One progress bar, and what the stages have to say above it."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import mean, median
+from time import monotonic
+
+from qhead.base.progress import progress
+from qhead.study.runner.job import Outcome
+
+LAYOUT = "{n_fmt}/{total_fmt} stages |{bar:20}| {elapsed}{desc}"
+
+
+class Display:
+    def __init__(self, groups: dict[str, str]) -> None:
+        """`groups` gives each stage's kind. Stages of a kind are expected to take equally long."""
+        self.remaining = dict(groups)
+        self.started: dict[str, float] = {}
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.warnings: set[str] = set()
+        self.bar = progress(
+            None,
+            "",
+            total=len(groups),
+            bar_format=LAYOUT,
+            miniters=0,
+            mininterval=0.5 if sys.stderr.isatty() else 10,
+            dynamic_ncols=True,
+        )
+
+    def skip(self, stage: str) -> None:
+        del self.remaining[stage]
+        self.bar.total -= 1
+
+    def start(self, stage: str) -> None:
+        self.started[stage] = monotonic()
+
+    def stop(self, stage: str) -> float:
+        return monotonic() - self.started.pop(stage)
+
+    def finish(self, stage: str, seconds: float) -> None:
+        self.seconds[self.remaining.pop(stage)].append(seconds)
+        self.bar.update()
+
+    def seconds_left(self, seats: int) -> float | None:
+        """Stages not yet known to be up to date count as stale."""
+        if not self.seconds or not seats:
+            return None
+        usual = median(seconds for times in self.seconds.values() for seconds in times)
+        expected = {kind: mean(times) for kind, times in self.seconds.items()}
+        now = monotonic()
+        left = [
+            max(0, expected.get(kind, usual) - (now - self.started.get(stage, now)))
+            for stage, kind in self.remaining.items()
+        ]
+        return max([sum(left) / seats, *left])
+
+    def refresh(self, seats: int) -> None:
+        left = self.seconds_left(seats)
+        estimate = "?" if left is None else self.bar.format_interval(left)
+        activity = brief(self.started) if seats else "waiting for workers"
+        self.bar.set_description_str(f", {estimate} left: {activity}", refresh=False)
+        self.bar.update(0)
+
+    def relay(self, outcome: Outcome) -> None:
+        """Show what a stage printed. A warning that every run of a script gives is shown once."""
+        if outcome.stdout:
+            self.bar.write(outcome.stdout.removesuffix("\n"), file=sys.stdout)
+            sys.stdout.flush()
+        if outcome.status == 0:
+            self.warn(without_bars(outcome.stderr))
+
+    def warn(self, message: str) -> None:
+        if message and message not in self.warnings:
+            self.warnings.add(message)
+            self.bar.write(message, file=sys.stderr)
+
+    def close(self) -> None:
+        self.bar.close()
+
+
+def brief(names: Iterable[str], shown: int = 2) -> str:
+    names = list(names)
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
+def without_bars(text: str) -> str:
+    """What a terminal would be left showing."""
+    return "\n".join(line.rpartition("\r")[2] for line in text.split("\n")).strip()
