@@ -5,7 +5,7 @@ import layout
 from qhead.base.files import replacing, write_json
 from qhead.corpora.build import build_dataset
 from qhead.corpora.settings import DataSettings
-from qhead.corpora.summary import summarise
+from qhead.corpora.summary import describe, summarise
 
 
 def main() -> None:
@@ -15,8 +15,7 @@ def main() -> None:
         with replacing(layout.SPLITS / name) as folder:
             dataset.save(folder)
             write_json(folder / "summary.json", summary)
-        sizes = (f"{split} {size['rows']:,}" for split, size in summary["splits"].items())
-        print(f"{name}: {', '.join(sizes)}")
+        print(f"{name}:", "\n  ".join(describe(summary)))
 
 
 if __name__ == "__main__":

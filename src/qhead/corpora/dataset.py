@@ -19,19 +19,19 @@ class Dataset:
     rows: pd.DataFrame
     schema: Schema
     dropped: dict[str, int] = field(default_factory=dict)  # rows left out, by reason
+    dropped_lines: dict[str, list[int]] = field(default_factory=dict)  # the first few of each
 
     @property
     def inputs(self) -> pd.DataFrame:
         return self.rows[[f"input_{index}" for index in range(len(self.schema.columns))]]
 
     def save(self, folder: Path) -> None:
-        write_json(
-            folder / "dataset.json", {"schema": self.schema.model_dump(), "dropped": self.dropped}
-        )
+        dropped = {"dropped": self.dropped, "dropped_lines": self.dropped_lines}
+        write_json(folder / "dataset.json", {"schema": self.schema.model_dump(), **dropped})
         self.rows.to_parquet(folder / "rows.parquet", index=False)
 
     @classmethod
     def load(cls, folder: Path) -> "Dataset":
         description = read_json(folder / "dataset.json")
         rows = pd.read_parquet(folder / "rows.parquet")
-        return cls(rows, Schema(**description["schema"]), description["dropped"])
+        return cls(rows, Schema(**description.pop("schema")), **description)

@@ -1,12 +1,14 @@
 """Which rows hold the same input."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
 
 def folded(text: str) -> str:
-    """What is left of a text, a label or a column's name once case and spacing are ignored."""
-    return " ".join(text.casefold().split())
+    """What is left of a text or a label once case and spacing are ignored."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def input_codes(inputs: pd.DataFrame, kind: str) -> np.ndarray:

@@ -75,6 +75,7 @@ class TableSettings(SplitSettings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     file: str
+    sheet: str | None = None
     text: Columns = ()
     numeric: Columns = ()
     label: str

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from qhead.corpora.dataset import Dataset
+from qhead.corpora.dropping import list_lines
 from qhead.corpora.repeats import input_codes, row_codes
 
 
@@ -16,6 +17,8 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
     classes   the class names; of two, the second is positive
     splits    split -> {"rows": count, "classes": {class name: count}}, in the data set's order
     dropped   reason -> number of rows left out
+    dropped_lines
+              reason -> the lines of the first few such rows, for a user's table
     overlap   for every two splits, {"splits": [first, second], "texts": n, "rows": n}: the distinct
               texts that both hold (null for numeric data), and the distinct whole inputs that both
               hold, a pair counting in either order. Case and spacing are ignored.
@@ -38,6 +41,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "classes": list(schema.classes),
         "splits": {name: sizes(member) for name, member in members.items()},
         "dropped": dataset.dropped,
+        "dropped_lines": dataset.dropped_lines,
         "overlap": [
             {
                 "splits": list(two),
@@ -47,3 +51,17 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
             for two in combinations(members, 2)
         ],
     }
+
+
+def describe(summary: dict[str, Any]) -> list[str]:
+    """A summary as lines for the terminal: the sizes, then what was left out or is shared."""
+    lines = [", ".join(f"{name} {size['rows']:,}" for name, size in summary["splits"].items())]
+    for reason, count in summary["dropped"].items():
+        shown = summary["dropped_lines"].get(reason)
+        where = f" ({list_lines(shown, count)})" if shown else ""
+        lines.append(f"left out, {reason}: {count:,}{where}")
+    for shared in summary["overlap"]:
+        if shared["splits"] == ["train", "test"] and (shared["texts"] or shared["rows"]):
+            counts = (f"{key} {shared[key]:,}" for key in ("texts", "rows") if shared[key])
+            lines.append(f"in both train and test: {', '.join(counts)}")
+    return lines

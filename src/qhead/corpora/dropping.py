@@ -1,0 +1,35 @@
+"""Rows that cannot be used are left out, but never quietly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+LINES_SHOWN = 10
+
+
+@dataclass
+class Dropped:
+    """How many rows were left out for each reason, and the lines of the first few."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    lines: dict[str, list[int]] = field(default_factory=dict)
+
+    def without(self, rows: pd.DataFrame, unusable: pd.Series, reason: str) -> pd.DataFrame:
+        lines = rows.index[unusable].tolist()
+        if not lines:
+            return rows
+        self.counts[reason] = self.counts.get(reason, 0) + len(lines)
+        self.lines[reason] = (self.lines.get(reason, []) + lines)[:LINES_SHOWN]
+        return rows[~unusable]
+
+    def __str__(self) -> str:
+        return "; ".join(
+            f"{reason}: {count:,} ({list_lines(self.lines[reason], count)})"
+            for reason, count in self.counts.items()
+        )
+
+
+def list_lines(lines: Sequence[int], count: int) -> str:
+    shown = ", ".join(map(str, lines)) + (", ..." if count > len(lines) else "")
+    return f"line {shown}" if count == 1 else f"lines {shown}"

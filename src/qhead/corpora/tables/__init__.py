@@ -1,0 +1,1 @@
+"""Users' files, whatever their format, as named columns of text."""
