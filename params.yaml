@@ -68,3 +68,10 @@ rules: [majority, logistic, cosine]
 stats:
   margin: 0.01
   alpha: 0.05
+
+# Scoring the trained circuits as a device would run them.
+hardware:
+  seeds: 3
+  one_qubit_error: 0.0005
+  two_qubit_error: 0.005
+  readout_error: 0.01

@@ -8,14 +8,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-# `dvc exp run --temp` hashes a copy of the repository. An editable install would run the original.
-SOURCE = Path(__file__).resolve().parents[1] / "src"
-if (SOURCE / "qhead").is_dir():
-    sys.path.insert(0, str(SOURCE))
+ROOT = Path(__file__).resolve().parents[1]
+HAS_OWN_SOURCE = (ROOT / "src/qhead").is_dir()
 
+# `dvc exp run --temp` hashes a copy of the repository. An editable install would run the original.
+if HAS_OWN_SOURCE:
+    sys.path.insert(0, str(ROOT / "src"))
+
+from qhead.base import fingerprints  # noqa: E402
 from qhead.base.errors import plain_errors  # noqa: E402
 from qhead.base.files import read_json  # noqa: E402
 from qhead.base.settings import read_settings  # noqa: E402
+
+if not HAS_OWN_SOURCE:
+    with plain_errors():
+        fingerprints.require_current(ROOT)
 
 if TYPE_CHECKING:
     from qhead.models.settings import Design
@@ -23,7 +30,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 PARAMS = Path("params.yaml")
+VALIDATED = Path("data/validated")
 DESIGNS = Path("data/designs")
+MODEL_NAMES = DESIGNS / "all-models.json"
 SPLITS = Path("data/splits")
 EMBEDDINGS = Path("data/embeddings")
 FEATURES = Path("data/features")
@@ -60,7 +69,7 @@ def design(model: str) -> "Design":
 def runs() -> Iterator[Run]:
     """The runs that the parameters name now. Removed ones may still lie on disk."""
     seeds = params("seeds", list[int])
-    for model in map(design, read_json(DESIGNS / "all-models.json")):
+    for model in map(design, read_json(MODEL_NAMES)):
         for seed in [0] if model.role == "rule" else seeds:
             yield from (Run(model, seed, dataset) for dataset in model.datasets)
 

@@ -1,6 +1,6 @@
 """A model as params.yaml names it, and as it is once every reference is resolved."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -46,3 +46,13 @@ class Design(Settings):
     @property
     def role(self) -> Role:
         return ROLES[self.kind]
+
+
+def circuit_fields(settings: CircuitSettings) -> dict[str, Any]:
+    """The part of a design that a `model` block decides."""
+    return {
+        "qubits": settings.qubits,
+        "circuit": settings.describe(),
+        "execution": settings.execution,
+        "settings": settings,
+    }

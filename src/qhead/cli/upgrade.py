@@ -1,0 +1,16 @@
+"""`qhead upgrade`"""
+
+from pathlib import Path
+
+
+def upgrade() -> None:
+    """Move the study in this folder to the installed version of qhead."""
+    from qhead.study.scaffold import upgrade_study
+
+    changed = upgrade_study(Path())
+    if not changed:
+        print("The study already matches the installed qhead.")
+        return
+    if "pipeline" in changed:
+        print("Replaced dvc.yaml and stages/. The old ones are in before-upgrade/.")
+    print(f"Changed: {', '.join(changed)}. `dvc repro` reruns the stages that this affects.")

@@ -1,0 +1,105 @@
+"""A saved model applied to raw rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from qhead.base.errors import QheadError
+from qhead.base.settings import explain
+from qhead.circuits.settings import Execution
+from qhead.corpora.unlabelled import read_inputs
+from qhead.features.featuriser import Featuriser
+from qhead.models.heads import repeatable
+from qhead.models.saved import load_model
+
+Threshold = float | Literal["tuned"] | None
+
+
+def load(
+    folder: str | PathLike[str], backend: str | None = None, shots: int | None = None
+) -> "Predictor":
+    """Open a saved model. Its circuit runs as in training, unless `backend` or `shots` is given."""
+    return Predictor(Path(folder), backend, shots)
+
+
+class Predictor:
+    def __init__(self, folder: Path, backend: str | None, shots: int | None) -> None:
+        self.description, self.head = load_model(folder, _execution(backend, shots))
+        self.featuriser = Featuriser.load(folder)
+        self.schema = self.featuriser.schema
+        self.columns = ["prediction", *(f"p_{name}" for name in self.schema.classes)]
+
+    def predict(
+        self, rows: str | PathLike[str] | pd.DataFrame | Iterable[Any], threshold: Threshold = None
+    ) -> pd.DataFrame:
+        """`prediction` and each class's probability, with a row for each of `rows`.
+
+        `rows` is a file, a data frame with the study's columns, or a list of texts, of pairs of
+        texts or of rows of numbers. A row with a blank input gets missing values.
+        """
+        if isinstance(rows, str | PathLike):
+            chunks = list(self.stream(Path(rows), threshold=threshold))
+            return pd.concat(chunks or [pd.DataFrame(columns=self.columns)], ignore_index=True)
+        return self._predict(self._inputs(rows), self._cut(threshold), self.description.seed)
+
+    def stream(
+        self, file: Path, columns: Sequence[str] = (), threshold: Threshold = None
+    ) -> Iterator[pd.DataFrame]:
+        """Predictions for a file of any size, in chunks that are indexed by its lines."""
+        cut, chunks = self._cut(threshold), read_inputs(file, self.schema, columns)
+        seeded = enumerate(chunks, start=self.description.seed)
+        return (self._predict(chunk, cut, seed) for seed, chunk in seeded)
+
+    def _predict(self, inputs: pd.DataFrame, cut: float | None, seed: int) -> pd.DataFrame:
+        usable = inputs.notna().all(axis=1).to_numpy()
+        shares = np.full((len(inputs), len(self.schema.classes)), np.nan)
+        if usable.any():
+            features = self.featuriser.transform(inputs[usable])
+            with repeatable(seed):
+                shares[usable] = self.head.probabilities(features)
+        labels = shares.argmax(axis=1) if cut is None else (shares[:, 1] > cut).astype(int)
+        names = pd.Series(np.array(self.schema.classes)[labels], inputs.index, dtype=str)
+        table = pd.DataFrame(shares, inputs.index, self.columns[1:])
+        table.insert(0, "prediction", names.where(usable).array)
+        return table
+
+    def _inputs(self, rows: pd.DataFrame | Iterable[Any]) -> pd.DataFrame:
+        wanted = list(self.schema.columns)
+        if isinstance(rows, pd.DataFrame):
+            if not set(wanted) <= set(rows.columns):
+                raise QheadError(f"The model reads the columns {wanted}, not {list(rows.columns)}.")
+            inputs = rows[wanted]
+        else:
+            inputs = pd.DataFrame(rows if isinstance(rows, pd.Series) else list(rows))
+            if len(inputs) and inputs.shape[1] != len(wanted):
+                raise QheadError(f"Give a list of rows, each with the values {wanted}.")
+        if self.schema.kind == "numeric":
+            numbers = inputs.apply(pd.to_numeric, errors="coerce").astype(float)
+            return numbers.where(np.isfinite(numbers))
+        # As a file's cells are read.
+        return inputs.map(lambda cell: str(cell).strip() or None, na_action="ignore")
+
+    def _cut(self, threshold: Threshold) -> float | None:
+        if threshold is None:
+            return None
+        if (classes := len(self.schema.classes)) != 2:
+            raise QheadError(f"A threshold needs two classes, and this model has {classes}.")
+        if threshold == "tuned":
+            return self.description.tuned_threshold
+        if isinstance(threshold, str) or not 0 <= threshold <= 1:
+            raise QheadError(f"The threshold is a number from 0 to 1, or tuned, not {threshold}.")
+        return threshold
+
+
+def _execution(backend: str | None, shots: int | None) -> Execution | None:
+    if backend is None and shots is None:
+        return None
+    try:
+        return Execution(backend=backend or "fast", shots=shots)
+    except ValidationError as error:
+        raise QheadError(explain(error, "Cannot run the model")) from None

@@ -1,0 +1,114 @@
+"""The whole of params.yaml: each package's block, and the checks that span blocks."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from qhead.analysis.settings import StatsSettings
+from qhead.base.errors import suggest
+from qhead.base.settings import Name, Settings
+from qhead.circuits.settings import CircuitSettings
+from qhead.corpora.settings import DataSettings, Seed
+from qhead.features.settings import EncoderSettings, FeatureSettings
+from qhead.hardware.settings import HardwareSettings
+from qhead.models.settings import ROLES
+from qhead.report.settings import StudySettings
+from qhead.training.settings import TrainSettings
+
+RULES = [kind for kind, role in ROLES.items() if role == "rule"]
+SEEDED_KINDS = [kind for kind in ROLES if kind not in RULES]
+
+
+def _one_of(choices: list[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"unknown value {value}. {suggest(value, choices)}")
+        return value
+
+    return AfterValidator(check)
+
+
+class Rival(Settings):
+    """A block under `rivals`."""
+
+    kind: Annotated[str, _one_of(SEEDED_KINDS)]
+    datasets: tuple[Name, ...] = ()
+    learning_rate: PositiveFloat | None = None
+    of: Name = "quantum"
+    features: Name = "pca"
+    hidden: tuple[PositiveInt, ...] | None = None
+    dressed: bool = False
+    circuit: CircuitSettings = CircuitSettings()
+
+    @model_validator(mode="after")
+    def _refuse_keys_without_effect(self) -> Self:
+        used = {"kind", "datasets", "learning_rate"}
+        used |= {"of"} if ROLES[self.kind] == "control" else {"features"}
+        if self.kind == "hybrid":
+            used |= {"circuit", "dressed"}
+        if self.kind in ("hybrid", "mlp", "ensemble") and not self.dressed:
+            used |= {"hidden"}
+        if unused := sorted(self.model_fields_set - used):
+            raise ValueError(f"{unused[0]} has no effect on this {self.kind} model. Remove it.")
+        return self
+
+
+class Params(Settings):
+    study: StudySettings = StudySettings()
+    seeds: Annotated[list[Seed], Field(min_length=1)]
+    data: DataSettings
+    encoder: EncoderSettings = EncoderSettings()
+    features: FeatureSettings = FeatureSettings()
+    train: TrainSettings = TrainSettings()
+    model: CircuitSettings | None = None
+    rivals: dict[Name, Rival] = Field(default_factory=dict)
+    rules: list[Annotated[str, _one_of(RULES)]] = Field(default_factory=list)
+    stats: StatsSettings = StatsSettings()
+    hardware: HardwareSettings = HardwareSettings()
+
+    @property
+    def seeded_models(self) -> dict[str, Rival]:
+        if self.model is None:
+            return self.rivals
+        return {"quantum": Rival(kind="hybrid", circuit=self.model), **self.rivals}
+
+    @model_validator(mode="after")
+    def _refuse_repeats(self) -> Self:
+        names = [*(["quantum"] if self.model else []), *self.rivals, *self.rules]
+        for key, values in (("seeds", self.seeds), ("model, rivals and rules", names)):
+            if repeated := [value for value in values if values.count(value) > 1]:
+                raise ValueError(f"{key}: {repeated[0]} occurs twice. Keep one.")
+        return self
+
+    @model_validator(mode="after")
+    def _match_batch_sizes_to_data(self) -> Self:
+        sizes = self.train.batch_size
+        if isinstance(sizes, dict) and (missing := [n for n in self.data if n not in sizes]):
+            raise ValueError(f"train.batch_size: give one for {missing[0]}, or one number for all.")
+        return self
+
+    @model_validator(mode="after")
+    def _follow_references(self) -> Self:
+        hybrids = {n: rival for n, rival in self.seeded_models.items() if rival.kind == "hybrid"}
+        for name, rival in self.rivals.items():
+            _require(f"rivals.{name}.datasets", rival.datasets, list(self.data))
+            if ROLES[rival.kind] == "control":
+                _require(f"rivals.{name}.of", (rival.of,), list(hybrids))
+                parent_datasets = hybrids[rival.of].datasets or self.data
+                _require(f"rivals.{name}.datasets", rival.datasets, list(parent_datasets))
+            else:
+                for dataset in rival.datasets or self.data:
+                    sets = self.features.sets(self.data[dataset].kind)
+                    _require(f"rivals.{name}.features", (rival.features,), sets)
+        _require("hardware.models", self.hardware.models, list(self.seeded_models))
+        _require("hardware.dataset", tuple(filter(None, [self.hardware.dataset])), list(self.data))
+        for name, source in self.data.items():
+            if "cosine" in self.rules and source.kind != "pair":
+                raise ValueError(f"rules: cosine needs pairs of texts, unlike {name}. Remove it.")
+        return self
+
+
+def _require(key: str, values: tuple[str, ...], choices: list[str]) -> None:
+    for value in values:
+        if value not in choices:
+            raise ValueError(f"{key}: {value} is not available here. {suggest(value, choices)}")
