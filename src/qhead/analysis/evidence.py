@@ -1,0 +1,197 @@
+"""What the claims are judged on, and the measurements that they share."""
+
+import csv
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from qhead.analysis import paper
+from qhead.analysis.intervals import Interval, difference, interval, objection
+from qhead.analysis.results import LARGE_SPLIT, Result, Results, Row
+from qhead.analysis.settings import StatsSettings
+from qhead.analysis.wording import METRIC_NAMES, points
+from qhead.base.errors import QheadError
+from qhead.base.settings import explain
+
+SUPPORTED, NOT_SUPPORTED = "supported", "not supported"
+INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
+
+# The paper's test sets, and the larger ones of the same kind that we judge on when we have them.
+LARGER = {"qqp": LARGE_SPLIT, "paws": "paws_test"}
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class Reference(BaseModel):
+    """A fine-tuned transformer's score on one of this study's test splits."""
+
+    model: Literal["bert_base", "distilbert_4bit"]
+    dataset: str
+    accuracy: float = Field(gt=0, le=1)
+
+
+class Transpiled(BaseModel):
+    ansatz: str
+    layers: int
+    qubits: int
+    basis: str
+    depth: int
+
+
+def read_records(path: Path, kind: type[Record]) -> list[Record]:
+    """The rows of an optional table."""
+    if not path.is_file():
+        return []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.DictReader(file)
+        try:
+            return [kind.model_validate(row) for row in reader]
+        except ValidationError as error:
+            raise QheadError(explain(error, f"{path}, line {reader.line_num}")) from None
+
+
+class Untestable(Exception):
+    """The study lacks something. The message completes "Not tested: ..."."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One measurement behind a claim. Without a verdict it is only context."""
+
+    measure: str
+    dataset: str
+    paper: str
+    verdict: str
+    reason: str
+    ours: float | None = None
+    low: float | None = None
+    high: float | None = None
+    level: float | None = None
+    unit: str = "fraction"
+
+
+# From an estimate and its bounds to a verdict and the clause that explains it.
+Rule = Callable[[float, float, float], tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    results: Results
+    settings: StatsSettings
+    correlations: list[Row]
+    encoder_parameters: Mapping[str, int]
+    references: list[Reference]
+    transpiled: list[Transpiled]
+
+    def largest(self, dataset: str) -> str:
+        larger = LARGER.get(dataset, dataset)
+        return larger if larger in self.results.tests else dataset
+
+    def result(self, model: str, dataset: str) -> Result:
+        result = self.results.tests.get(dataset, {}).get(model)
+        if result is None:
+            raise Untestable(f"{model} was not run on {dataset}")
+        if departure := paper.departure(result.design):
+            raise Untestable(departure)
+        return result
+
+    def lead(
+        self,
+        model: str,
+        against: str,
+        dataset: str,
+        metric: str,
+        rule: Rule,
+        *,
+        corrected_for: int = 1,
+        printed: str = "",
+    ) -> Part:
+        """`model` minus `against`. `printed` is the paper's figure, if not that same difference."""
+        gap = paper.lead(model, against, dataset, metric)
+        printed = printed or ("" if gap is None else f"{points(gap)} points")
+        measure = f"{METRIC_NAMES[metric]}, {model} minus {against}"
+        dataset = self.largest(dataset)
+        try:
+            pair = [self.result(name, dataset).estimate(metric) for name in (model, against)]
+        except Untestable as lack:
+            return untested(measure, dataset, printed, lack)
+        alpha = self.settings.alpha / corrected_for
+        return judged(measure, dataset, printed, difference(*pair), objection(*pair), rule, alpha)
+
+    def beside_reference(
+        self, model: str, reference: str, dataset: str
+    ) -> tuple[Interval, Interval, str]:
+        """Both accuracies, and any objection. The reference's error counts its test rows alone."""
+        result = self.result(model, dataset)
+        for row in self.references:
+            if (row.model, row.dataset) == (reference, dataset):
+                rows, ours = len(result.on.labels), result.estimate("accuracy")
+                se = (row.accuracy * (1 - row.accuracy) / rows) ** 0.5
+                return interval(ours), Interval(row.accuracy, se, rows - 1), ours.flaw
+        raise Untestable(f"we have no score of our own for {reference} on {dataset}")
+
+
+def judged(
+    measure: str,
+    dataset: str,
+    printed: str,
+    found: Interval,
+    flaw: str,
+    rule: Rule,
+    alpha: float,
+    unit: str = "fraction",
+) -> Part:
+    low, high = found.bounds(alpha)
+    verdict, clause = (INCONCLUSIVE, flaw) if flaw else rule(found.value, low, high)
+    if unit == "fraction":
+        figures = f"{points(found.value)} points ({points(low)} to {points(high)})"
+    else:
+        figures = f"{found.value:.3f} ({low:.3f} to {high:.3f})"
+    reason = f"On {dataset}, {measure} is {figures}: {clause}."
+    return Part(measure, dataset, printed, verdict, reason, found.value, low, high, 1 - alpha, unit)
+
+
+def untested(measure: str, dataset: str, printed: str, lack: Untestable) -> Part:
+    return Part(measure, dataset, printed, NOT_TESTED, f"Not tested: {lack}.")
+
+
+def ahead(margin: float) -> Rule:
+    """There is a lead. It is refuted once a lead as large as the margin is ruled out."""
+
+    def rule(value: float, low: float, high: float) -> tuple[str, str]:
+        if low > 0:
+            return SUPPORTED, "the interval lies above zero"
+        if high < 0:
+            return NOT_SUPPORTED, "the interval lies below zero"
+        if high < margin:
+            return NOT_SUPPORTED, f"a {100 * margin:g}-point lead is ruled out"
+        return INCONCLUSIVE, f"the interval holds both zero and a {100 * margin:g}-point lead"
+
+    return rule
+
+
+def about(size: float, margin: float) -> Rule:
+    """There is a lead, and it comes within the margin of `size`, or exceeds it."""
+
+    def rule(value: float, low: float, high: float) -> tuple[str, str]:
+        if low > 0 and value >= size - margin:
+            return SUPPORTED, "a lead of the paper's size or more"
+        if high < size - margin:
+            return NOT_SUPPORTED, "a lead of the paper's size is ruled out"
+        return INCONCLUSIVE, "a lead of the paper's size is neither shown nor ruled out"
+
+    return rule
+
+
+def at_least(threshold: float, named: str) -> Rule:
+    def rule(value: float, low: float, high: float) -> tuple[str, str]:
+        if low >= threshold:
+            return SUPPORTED, f"the interval lies above {named}"
+        if high < threshold:
+            return NOT_SUPPORTED, f"the interval lies below {named}"
+        return INCONCLUSIVE, f"the interval holds {named}"
+
+    return rule

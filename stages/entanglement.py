@@ -1,0 +1,28 @@
+"""Measure each circuit's entanglement before and after training, and how far its angles moved."""
+
+from functools import cache
+
+from safetensors.numpy import load_file
+
+import layout
+
+from qhead.analysis.columns import ENTANGLEMENT
+from qhead.analysis.entanglement import measure
+from qhead.base.files import write_csv
+from qhead.base.progress import progress
+from qhead.models.saved import load_model
+
+
+def main() -> None:
+    training_rows = cache(lambda folder: load_file(folder / "rows.safetensors")["train/x"])
+    runs = [run for run in layout.runs() if run.design.circuit is not None]
+    rows = [
+        {"dataset": run.dataset, "model": run.design.name, "seed": run.seed}
+        | measure(load_model(run.folder), training_rows(run.features))
+        for run in progress(runs, "Entanglement")
+    ]
+    write_csv(layout.METRICS / "entanglement.csv", rows, ENTANGLEMENT)
+
+
+if __name__ == "__main__":
+    layout.execute(main)

@@ -1,0 +1,55 @@
+"""Score every run, compare the models, and judge the paper's claims."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from safetensors.numpy import load_file
+
+import layout
+
+from qhead.analysis.results import Results, Run
+from qhead.analysis.scores import Floats
+from qhead.analysis.settings import StatsSettings
+from qhead.analysis.write import write_metrics
+from qhead.base.files import read_json
+from qhead.corpora.dataset import Dataset
+
+REFERENCES = Path("references.csv")
+
+
+def main() -> None:
+    settings = layout.params("stats", StatsSettings)
+    names = layout.params("data", dict[str, Any])
+    datasets = {name: Dataset.load(layout.SPLITS / name) for name in names}
+    paws = paws_probabilities(datasets)
+    runs = [
+        Run.load(run.folder, run.design, paws[f"{run.design.name}/{run.seed}/{run.dataset}"])
+        for run in layout.runs()
+    ]
+    write_metrics(
+        layout.METRICS,
+        Results(datasets, runs),
+        settings,
+        encoder_parameters={
+            name: read_json(layout.EMBEDDINGS / name / "encoder.json")["parameters"]
+            for name, dataset in datasets.items()
+            if dataset.schema.kind != "numeric"
+        },
+        with_paper=layout.params("study", dict[str, Any]).get("paper") == "paraphrase",
+        references=REFERENCES,
+    )
+
+
+def paws_probabilities(datasets: dict[str, Dataset]) -> dict[str, dict[str, Floats]]:
+    """By run, then split. The splits decide, since an earlier study may have left the file."""
+    by_run: dict[str, dict[str, Floats]] = defaultdict(dict)
+    if any((dataset.rows["split"] == "paws").any() for dataset in datasets.values()):
+        for key, probabilities in load_file(layout.PAWS).items():
+            run, _, split = key.rpartition("/")
+            by_run[run][split] = probabilities
+    return by_run
+
+
+if __name__ == "__main__":
+    layout.execute(main)
