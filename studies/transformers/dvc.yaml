@@ -1,0 +1,51 @@
+# Slow on a CPU, so no other pipeline depends on this one: study 1 reads a copy of its scores.
+vars:
+  - scripts: ../../stages
+  - library: ../../src/qhead
+
+stages:
+  download:
+    desc: Fetch the corpora, and split them as study 1 does
+    cmd: python ${scripts}/download.py
+    deps:
+      - ${scripts}/download.py
+      - ${scripts}/layout.py
+      - ${library}/base
+      - ${library}/corpora
+    params: [data]
+    outs: [data/splits]
+
+  finetune:
+    foreach: ${references}
+    do:
+      desc: Fine-tune one model, quantise it if asked, and record its answers
+      cmd: python ${scripts}/finetune.py ${key}
+      deps:
+        - ${scripts}/finetune.py
+        - ${scripts}/layout.py
+        - ${library}/base
+        - ${library}/corpora
+        - ${library}/references
+        - data/splits
+      params:
+        - finetune
+        - references.${key}
+      outs:
+        - data/runs/${key}
+
+  score:
+    desc: Score each model on the validation and test splits
+    cmd: python ${scripts}/score_references.py
+    deps:
+      - ${scripts}/score_references.py
+      - ${scripts}/layout.py
+      - ${library}/base
+      - ${library}/corpora
+      - ${library}/analysis
+      - ${library}/references
+      - data/splits
+      - data/runs
+    params: [references]
+    outs:
+      - metrics/runs.csv:
+          cache: false
