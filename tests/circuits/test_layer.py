@@ -168,6 +168,7 @@ def test_states_copies_and_wrong_shapes(backend):
     inputs = torch.randn(2, 3)
     first_wire = (layer.states(inputs).abs() ** 2).view(2, 2, -1).sum(dim=2)
     torch.testing.assert_close(first_wire[:, 0] - first_wire[:, 1], layer(inputs)[:, 0])
+    torch.testing.assert_close(layer(inputs.long()), layer(inputs.trunc()))
     for twin in (copy.deepcopy(layer), pickle.loads(pickle.dumps(layer))):
         assert torch.equal(twin(inputs), layer(inputs))
     with pytest.raises(QheadError, match=r"\(batch, 3\)"):

@@ -79,7 +79,7 @@ class AngleTable:
         self._starts = {"constant": 0, "input": 1, "weight": 1 + circuit.inputs}
         self._formula_columns: dict[int, int] = {}
         self._steps: list[tuple[str, list[_Columns]]] = []
-        depths = _formula_depths(circuit, angles)
+        depths = formula_depths(circuit, angles)
         order = sorted((depth, circuit.formulas[i].function, i) for i, depth in depths.items())
         width = 1 + circuit.inputs + circuit.weight_count
         for (_, function), group in groupby(order, key=lambda entry: entry[:2]):
@@ -117,7 +117,7 @@ class AngleTable:
         )
 
 
-def _formula_depths(circuit: Circuit, angles: Sequence[Angle]) -> dict[int, int]:
+def formula_depths(circuit: Circuit, angles: Sequence[Angle]) -> dict[int, int]:
     """The formulas that `angles` need, each with the longest chain of formulas behind it."""
     needed = {angle.index for angle in angles if angle.source == "formula"}
     earlier = [[a.index for a in f.arguments if a.source == "formula"] for f in circuit.formulas]

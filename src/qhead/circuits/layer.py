@@ -129,7 +129,8 @@ class _Indirect:
             raise QheadError(
                 f"The circuit takes (batch, {self.circuit.inputs}), not {tuple(inputs.shape)}."
             )
-        return self.unshared(inputs, weights.to(inputs.dtype))
+        dtype = torch.float64 if torch.float64 in (inputs.dtype, weights.dtype) else torch.float32
+        return self.unshared(inputs.to(dtype), weights.to(dtype))
 
     def _backend(self, execution: Execution) -> Run:
         if execution.backend != "fast":

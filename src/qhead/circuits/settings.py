@@ -72,7 +72,12 @@ class Execution(Settings):
 
     def require_support(self, circuit: Circuit) -> None:
         """Refuse a circuit that cannot be run in this way, naming a way that can."""
-        require_memory(self.simulated_qubits(circuit.qubits))
+        width = self.simulated_qubits(circuit.qubits)
+        try:
+            require_memory(width)
+        except QheadError as error:
+            doubled = "" if width == circuit.qubits else f"{self.backend} counts each qubit twice. "
+            raise QheadError(f"{doubled}{error}") from None
         for operation in sorted(circuit.foreign, key=lambda operation: not operation.is_noise):
             able = ["default.mixed"] if operation.is_noise else ["default.qubit", "default.mixed"]
             if self.backend not in able:

@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 from unittest.mock import patch
 
@@ -12,6 +11,7 @@ import numpy as np
 import pennylane as qml
 
 from qhead.base.errors import QheadError
+from qhead.circuits.angles import formula_depths
 from qhead.circuits.ansatzes import ENCODINGS
 from qhead.circuits.description import Angle, Circuit, Foreign, Gate
 from qhead.circuits.own.decompose import decompose, defer_measurements, is_symbolic
@@ -126,11 +126,10 @@ def _with_steps(circuit: Circuit, steps: list[Gate | Foreign]) -> Circuit:
 
 
 def _used(circuit: Circuit, source: str) -> set[int]:
-    angles = chain(
-        (gate.angle for gate in circuit.gates if gate.angle),
-        *(formula.arguments for formula in circuit.formulas),
-        *(operation.parameters for operation in circuit.foreign),
-    )
+    """The inputs or weights that reach a gate."""
+    angles = [gate.angle for gate in circuit.gates if gate.angle]
+    angles += [angle for operation in circuit.foreign for angle in operation.parameters]
+    angles += [a for i in formula_depths(circuit, angles) for a in circuit.formulas[i].arguments]
     return {angle.index for angle in angles if angle.source == source}
 
 
