@@ -12,7 +12,8 @@ from torch import Tensor
 
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.cpu.compiler import load_kernels
-from qhead.circuits.fast.cpu.program import LANES, Program
+from qhead.circuits.fast.cpu.layout import LANES
+from qhead.circuits.fast.cpu.program import Program
 from qhead.circuits.fast.derivatives import refuse_second_derivatives
 from qhead.circuits.fast.memory import KEPT_BYTES
 
@@ -20,6 +21,7 @@ from qhead.circuits.fast.memory import KEPT_BYTES
 PIECE_COST = 2**20
 # A thread holds on to a workspace up to this size, which spares the next call its page faults.
 HELD_BYTES = 2**26
+CPU = torch.device("cpu")
 
 _thread = threading.local()
 
@@ -78,17 +80,18 @@ class Runner:
         self._kernels = load_kernels(dtype.itemsize, program.planes, program.wide)
         self._tables = [t.ctypes.data for t in (program.header, program.passes, program.terms)]
         # Pieces depend on the circuit alone, so sums run in one order on any number of threads.
-        self._piece = max(1, PIECE_COST // program.cost) * program.rows_a_tile
+        cost = program.size * program.planes * len(program.passes)
+        self._piece = max(1, PIECE_COST // cost) * program.rows_a_tile
         tiles_kept = max(1, KEPT_BYTES // (program.state_length * dtype.itemsize))
         self.most_rows_kept = tiles_kept * program.rows_a_tile
 
     def room_for_states(self, rows: int) -> Tensor:
         tiles = -(-rows // self.program.rows_a_tile)
-        return torch.empty(tiles, self.program.state_length, dtype=self._dtype, device="cpu")
+        return torch.empty((tiles, self.program.state_length), dtype=self._dtype, device=CPU)
 
     def forward(self, inputs: Tensor, weights: Tensor, kept: Tensor | None) -> Tensor:
         rows = inputs.shape[0]
-        outputs = inputs.new_zeros(rows, self._circuit.qubits)
+        outputs = inputs.new_zeros((rows, self._circuit.qubits))
         if rows <= self._piece:
             self._call(self._kernels.forward, kept, weights, inputs, outputs)
         else:
@@ -161,7 +164,7 @@ class Runner:
 def _workspace(size: int) -> Tensor:
     if size <= getattr(_thread, "size", 0):
         return _thread.workspace
-    workspace = torch.empty(size, dtype=torch.uint8, device="cpu")
+    workspace = torch.empty(size, dtype=torch.uint8, device=CPU)
     if size <= HELD_BYTES:
         _thread.size, _thread.workspace = size, workspace
     return workspace

@@ -15,7 +15,7 @@ from qhead.circuits.fast.cpu.kernels.language import (
     when,
 )
 from qhead.circuits.fast.cpu.kernels.tile import Tile
-from qhead.circuits.fast.cpu.program import Kind, Source
+from qhead.circuits.fast.cpu.layout import Kind, Source
 
 
 def write_kernels(itemsize: int, planes: int, wide: bool) -> ir.Module:
@@ -65,10 +65,12 @@ def _run(tile: Tile, step: Record, backward: bool) -> None:
     }
     if tile.planes == 2:
         kernels[Kind.ROW_PHASES] = diagonals.row_phases
-        kernels[Kind.SHARED_PHASES] = diagonals.shared_phases
     if tile.wide:
         kernels[Kind.LANE_SWEEP] = sweeps.lane_sweep
         kernels[Kind.REALIGN] = sweeps.realign
+    elif tile.planes == 2:
+        kernels[Kind.SHARED_PHASES] = diagonals.shared_phases
     for kind, kernel in kernels.items():
         with when(step.kind.equals(kind)):
             kernel(tile, step, backward)
+    sweeps.rescale(tile, backward)

@@ -13,10 +13,17 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from qhead.circuits.fast.cpu.program import LANES
+from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES
 
 INTEGER, LANE, POINTER = ir.IntType(64), ir.IntType(32), ir.PointerType()
 _builder: ContextVar[ir.IRBuilder] = ContextVar("builder")
+
+
+def _call(name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
+    builder = _builder.get()
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    callee = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(callee, arguments)
 
 
 def _operator(
@@ -66,12 +73,10 @@ class Value:
         return other if isinstance(other, Value) else constant(self.ir.type, other)
 
     def call(self, intrinsic: str, *flags: ir.Value) -> "Value":
-        builder, kind = _builder.get(), self.ir.type
+        kind = self.ir.type
         element = getattr(kind, "element", kind)
         name = f"llvm.{intrinsic}.{'' if element is kind else f'v{LANES}'}{element.intrinsic_name}"
-        signature = ir.FunctionType(kind, [kind, *(flag.type for flag in flags)])
-        function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
-        return Value(builder.call(function, [self.ir, *flags]))
+        return Value(_call(name, kind, self.ir, *flags))
 
     def trailing_zeros(self) -> "Value":
         return self.call("cttz", ir.IntType(1)(1))
@@ -90,10 +95,7 @@ class Value:
 
     def total(self) -> "Value":
         """The sum of the lanes, in a fixed order."""
-        lanes = [self.lane(index) for index in range(LANES)]
-        while len(lanes) > 1:
-            lanes = [a + b for a, b in zip(lanes[::2], lanes[1::2], strict=True)]
-        return lanes[0]
+        return totals([self] * LANES).lane(0)
 
     def any(self) -> "Value":
         return Value(_builder.get().bitcast(self.ir, ir.IntType(LANES))).equals(0) ^ 1
@@ -112,6 +114,21 @@ def vector(lanes: Sequence[Value]) -> Value:
     for index, lane in enumerate(lanes):
         result = _builder.get().insert_element(result, lane.ir, LANE(index))
     return Value(result)
+
+
+def totals(vectors: Sequence[Value]) -> Value:
+    """Lane i is the sum of the lanes of `vectors[i]`, in a fixed order."""
+
+    def pick(a: Value, b: Value, lanes: list[int]) -> Value:
+        return Value(_builder.get().shuffle_vector(a.ir, b.ir, ir.VectorType(LANE, LANES)(lanes)))
+
+    # Each round adds lanes that differ by `gap`, and packs two vectors' sums into one.
+    for gap in (1 << bit for bit in range(LANE_BITS)):
+        own = [lane + LANES * bool(lane & gap) for lane in range(LANES)]
+        others = [lane ^ gap for lane in own]
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [pick(a, b, own) + pick(a, b, others) for a, b in pairs]
+    return vectors[0]
 
 
 def choose(condition: Value, chosen: Value, otherwise: Value | float) -> Value:
@@ -143,6 +160,14 @@ class Array:
     def __setitem__(self, offset: Value | int, value: Value | float) -> None:
         value = value if isinstance(value, Value) else constant(self.item, value)
         _builder.get().store(value.ir, (self + offset).pointer, align=4)
+
+    def prefetch(self, offset: Value) -> None:
+        read, keep_close, data = LANE(0), LANE(3), LANE(1)
+        _call("llvm.prefetch.p0", ir.VoidType(), (self + offset).pointer, read, keep_close, data)
+
+    def store(self, offsets: Sequence[Value], values: Sequence[Value]) -> None:
+        for offset, value in zip(offsets, values, strict=True):
+            self[offset] = value
 
 
 class Record:

@@ -10,7 +10,7 @@ from qhead.circuits.fast.cpu.kernels.language import (
     when,
 )
 from qhead.circuits.fast.cpu.kernels.tile import Amplitude, Tile
-from qhead.circuits.fast.cpu.program import LANE_BITS
+from qhead.circuits.fast.cpu.layout import LANE_BITS
 
 
 class Accumulator:
@@ -64,7 +64,7 @@ def qubit(tile: Tile, step: Record, backward: bool) -> None:
         slope = adjoint_b.dot(a) - adjoint_a.dot(b)
         if tile.planes == 2:
             slope = choose(term.flip > 0, slope, adjoint_a.cross(a) - adjoint_b.cross(b))
-        tile.report(term, slope)
+        tile.report(term, slope * tile.squared_scale())
         for pair in (own, adjoint):
             _rotate(tile, step.first + number, pair, backward=True)
 

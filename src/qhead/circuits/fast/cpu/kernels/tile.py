@@ -20,7 +20,7 @@ from qhead.circuits.fast.cpu.kernels.language import (
     vector,
     when,
 )
-from qhead.circuits.fast.cpu.program import HEADER, LANES, PASS, TERM, Source
+from qhead.circuits.fast.cpu.layout import HEADER, LANES, PASS, TERM, Source
 
 
 @dataclass(frozen=True)
@@ -55,16 +55,23 @@ class Amplitude:
 class State:
     """Amplitudes in memory, each with its planes side by side on one cache line."""
 
-    def __init__(self, memory: Array, planes: int) -> None:
+    def __init__(self, memory: Array, planes: int, spacing: int = 1) -> None:
         self.planes = [memory.vectors + plane * LANES for plane in range(planes)]
-        self.stride = planes * LANES
+        self.stride = spacing * planes * LANES
 
     def __getitem__(self, index: Value | int) -> Amplitude:
-        return Amplitude(tuple(plane[index * self.stride] for plane in self.planes))
+        return self.load(index * self.stride)
 
     def __setitem__(self, index: Value | int, amplitude: Amplitude) -> None:
+        self.store(index * self.stride, amplitude)
+
+    def load(self, spot: Value | int) -> Amplitude:
+        """A spot is an index times the stride."""
+        return Amplitude(tuple(plane[spot] for plane in self.planes))
+
+    def store(self, spot: Value | int, amplitude: Amplitude) -> None:
         for plane, part in zip(self.planes, amplitude.parts, strict=True):
-            plane[index * self.stride] = part
+            plane[spot] = part
 
 
 class Tile:
@@ -79,8 +86,9 @@ class Tile:
         self.rows, self.kept_stride = map(Value, arguments[10:])
 
         self.zero, self.one = (constant(ir.VectorType(real, LANES), n) for n in (0, 1))
-        self.adjoint = State(self.workspace + self.header.adjoint, planes)
-        self.state = State(self.workspace + self.header.state, planes)
+        # Backward, each amplitude of the state lies beside that of the adjoint state.
+        self.state = State(self.workspace, planes, spacing=2)
+        self.adjoint = State(self.workspace + planes * LANES, planes, spacing=2)
         # The true states are the stored ones times this, since an RY leaves out its cosine.
         self.scale = Variable(self.one)
         self._angles = State(self.workspace + self.header.angles, 2)
@@ -145,11 +153,11 @@ class Tile:
     def _cos_and_sin(self, term: Record, source: Source) -> tuple[Value, Value]:
         angle, scale = term.offset.to(self.real), term.scale.to(self.real)
         if source == Source.INPUT:
-            column = self.read(self.inputs, self.header.inputs, term.index)
+            column = self.read(self.inputs, self.header.inputs, term.column)
             half = (column * scale.spread() + angle.spread()) * 0.5
             return half.call("cos"), half.call("sin")
         if source == Source.WEIGHT:
-            angle += self.weights[term.index] * scale
+            angle += self.weights[term.column] * scale
         return (angle * 0.5).call("cos").spread(), (angle * 0.5).call("sin").spread()
 
     def angle(self, index: Value) -> tuple[Value, ...]:
@@ -159,26 +167,32 @@ class Tile:
     def upstream(self, term: Record) -> Value:
         """How much the loss cares for a wire's Z: nothing in the lanes past the last row."""
         live = self.one if self.wide else self._prefixes[(self._height - 1) * LANES]
-        column = self.read(self.outputs, self.header.qubits, term.index)
+        column = self.read(self.outputs, self.header.qubits, term.column)
         return column * live * self._factor(term)
 
+    def squared_scale(self) -> Value:
+        """What makes a product of two stored amplitudes true."""
+        return self.scale.value * self.scale.value
+
     def report(self, term: Record, measured: Value) -> None:
-        """Add a sum of products of stored amplitudes to the output or gradient that it belongs to."""
-        measured = measured * self.scale.value * self.scale.value * self._factor(term)
+        """Add to the output or the gradient that a term belongs to."""
+        measured *= self._factor(term)
         with when(term.source.equals(Source.WEIGHT)):
-            self.weight_gradient[term.index] += measured.total()
+            self.weight_gradient[term.column] += measured.total()
         with when(term.source.equals(Source.INPUT)):
-            self.add(self.input_gradient, self.header.inputs, term.index, self.by_row(measured))
+            self.add(self.input_gradient, self.header.inputs, term.column, self.by_row(measured))
         with when(term.source.equals(Source.OUTPUT)):
-            self.add(self.outputs, self.header.qubits, term.index, self.by_row(measured))
+            self.add(self.outputs, self.header.qubits, term.column, self.by_row(measured))
 
     def _factor(self, term: Record) -> Value:
         return term.scale.to(self.real).spread() * self.lane_signs(term.lanes)
 
 
-def walk(step: Record, stride: int = 1) -> Iterator[tuple[Value, Value]]:
-    """Loop over a pass's turns, yielding each with the position that its steps have reached."""
-    position, steps = Variable(integer(0)), step.steps
+def walk(step: Record, stride: int = 1) -> Iterator[tuple[Value, Value, Value]]:
+    """Loop over a pass's turns, yielding each with its index times `stride`, and its entry."""
+    spot, entry = Variable(integer(0)), Variable(integer(0))
     for turn in loop(step.size):
-        yield turn, position.value
-        position.value ^= steps[(turn + 1).trailing_zeros()] * stride
+        yield turn, spot.value, entry.value
+        carries = (turn + 1).trailing_zeros()
+        spot.value ^= step.steps[carries] * stride
+        entry.value ^= step.lookups[carries]
