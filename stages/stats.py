@@ -8,6 +8,7 @@ from safetensors.numpy import load_file
 
 import layout
 
+from qhead.analysis.references import read_references
 from qhead.analysis.results import Results, Run
 from qhead.analysis.scores import Floats
 from qhead.analysis.settings import StatsSettings
@@ -37,7 +38,7 @@ def main() -> None:
             if dataset.schema.kind != "numeric"
         },
         with_paper=layout.params("study", dict[str, Any]).get("paper") == "paraphrase",
-        references=REFERENCES,
+        references=read_references(REFERENCES, datasets),
     )
 
 

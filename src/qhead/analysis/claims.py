@@ -141,16 +141,15 @@ def beats_distilbert(evidence: Evidence) -> Iterator[Part]:
         )
 
     trained = evidence.result("quantum", "qqp").runs[0].parameters
-    if frozen := evidence.encoder_parameters.get("qqp"):
-        yield Part(
-            measure="parameters of quantum, with its encoder",
-            dataset="qqp",
-            paper=f"{paper.PARAMETERS['quantum']:,}, without the encoder",
-            verdict="",
-            reason=f"The head trains {trained:,} parameters, on a frozen encoder of {frozen:,}.",
-            ours=trained + frozen,
-            unit="count",
-        )
+    total = trained + evidence.encoder_parameters["qqp"]
+    reason = f"The head trains {trained:,} parameters, and has {total:,} with its frozen encoder."
+    if distilbert := evidence.reference("distilbert_4bit", "qqp"):
+        size = distilbert.total_parameters
+        reason += f" DistilBERT has {size / trained:,.0f} and {size / total:.1f} times as many."
+    printed = f"{paper.PARAMETERS['quantum']:,}, without the encoder"
+    yield Part(
+        "parameters of quantum and its encoder", "qqp", printed, "", reason, total, unit="count"
+    )
 
 
 def shallow_on_device(evidence: Evidence) -> Iterator[Part]:

@@ -5,7 +5,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qhead.circuits.fast.simulator import Simulator
 from qhead.circuits.layer import CircuitLayer
 from qhead.models.heads import build_head, repeatable
 from qhead.models.hybrid import Hybrid
@@ -15,6 +14,8 @@ INPUTS = 1000
 # Past 12 qubits a measurement takes fewer inputs, to hold its cost near this many amplitudes.
 AMPLITUDES = 2**22
 FEWEST_INPUTS = 8
+# States are measured this many amplitudes at a time, which bounds memory and stays in cache.
+AMPLITUDES_AT_ONCE = 2**17
 # States are single precision, so further digits would be noise.
 DECIMALS = 6
 
@@ -57,23 +58,27 @@ def measure(model: SavedModel, features: NDArray[np.floating]) -> dict[str, floa
         if isinstance(layer, nn.BatchNorm1d):
             layer.train()
 
-    simulator = Simulator(circuit)
-    before, after = untrained.circuit.weights, trained.circuit.weights
+    before, after = untrained.circuit, trained.circuit
     with repeatable(saved.seed), torch.no_grad():
-        moved = (after - before).abs().double().numpy()
-        return {
-            "q_uniform_before": mean_q(simulator, uniform, before),
-            "q_uniform_after": mean_q(simulator, uniform, after),
-            "q_rows_before": mean_q(simulator, untrained.front(rows)[:count], before),
-            "q_rows_after": mean_q(simulator, trained.front(rows)[:count], after),
-            "uniform_inputs": count,
-            "rows": min(count, len(rows)),
+        moved = (after.weights - before.weights).abs().double().numpy()
+        row = {
             "angles_moved": float(np.sqrt((moved**2).sum() / max(moved.size, 1))),
             "angles_moved_max": float(moved.max(initial=0)),
         }
+        # Q is defined for pure states, and only our own gates are known to leave one.
+        if circuit.foreign:
+            return row
+        return row | {
+            "q_uniform_before": mean_q(before, uniform),
+            "q_uniform_after": mean_q(after, uniform),
+            "q_rows_before": mean_q(before, untrained.front(rows)[:count]),
+            "q_rows_after": mean_q(after, trained.front(rows)[:count]),
+            "uniform_inputs": count,
+            "rows": min(count, len(rows)),
+        }
 
 
-def mean_q(simulator: Simulator, inputs: Tensor, weights: Tensor) -> float:
-    batches = inputs.split(simulator.rows_at_once)
-    values = [meyer_wallach(simulator.states(batch, weights).numpy()) for batch in batches]
+def mean_q(layer: CircuitLayer, inputs: Tensor) -> float:
+    batches = inputs.split(max(AMPLITUDES_AT_ONCE >> layer.circuit.qubits, 1))
+    values = [meyer_wallach(layer.states(batch).numpy()) for batch in batches]
     return round(abs(float(np.concatenate(values).mean())), DECIMALS)

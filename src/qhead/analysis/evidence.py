@@ -1,20 +1,16 @@
 """What the claims are judged on, and the measurements that they share."""
 
-import csv
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel
 
 from qhead.analysis import paper
 from qhead.analysis.intervals import Interval, difference, interval, objection
+from qhead.analysis.references import ReferenceRun
 from qhead.analysis.results import LARGE_SPLIT, Result, Results, Row
 from qhead.analysis.settings import StatsSettings
 from qhead.analysis.wording import METRIC_NAMES, points
-from qhead.base.errors import QheadError
-from qhead.base.settings import explain
 
 SUPPORTED, NOT_SUPPORTED = "supported", "not supported"
 INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
@@ -22,35 +18,15 @@ INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
 # The paper's test sets, and the larger ones of the same kind that we judge on when we have them.
 LARGER = {"qqp": LARGE_SPLIT, "paws": "paws_test"}
 
-Record = TypeVar("Record", bound=BaseModel)
-
-
-class Reference(BaseModel):
-    """A fine-tuned transformer's score on one of this study's test splits."""
-
-    model: Literal["bert_base", "distilbert_4bit"]
-    dataset: str
-    accuracy: float = Field(gt=0, le=1)
-
 
 class Transpiled(BaseModel):
+    """One row of transpiled.csv."""
+
     ansatz: str
     layers: int
     qubits: int
     basis: str
     depth: int
-
-
-def read_records(path: Path, kind: type[Record]) -> list[Record]:
-    """The rows of an optional table."""
-    if not path.is_file():
-        return []
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file)
-        try:
-            return [kind.model_validate(row) for row in reader]
-        except ValidationError as error:
-            raise QheadError(explain(error, f"{path}, line {reader.line_num}")) from None
 
 
 class Untestable(Exception):
@@ -83,7 +59,7 @@ class Evidence:
     settings: StatsSettings
     correlations: list[Row]
     encoder_parameters: Mapping[str, int]
-    references: list[Reference]
+    references: list[ReferenceRun]
     transpiled: list[Transpiled]
 
     def largest(self, dataset: str) -> str:
@@ -126,12 +102,16 @@ class Evidence:
     ) -> tuple[Interval, Interval, str]:
         """Both accuracies, and any objection. The reference's error counts its test rows alone."""
         result = self.result(model, dataset)
-        for row in self.references:
-            if (row.model, row.dataset) == (reference, dataset):
-                rows, ours = len(result.on.labels), result.estimate("accuracy")
-                se = (row.accuracy * (1 - row.accuracy) / rows) ** 0.5
-                return interval(ours), Interval(row.accuracy, se, rows - 1), ours.flaw
-        raise Untestable(f"we have no score of our own for {reference} on {dataset}")
+        theirs = self.reference(reference, dataset)
+        if theirs is None:
+            raise Untestable(f"{reference} was not run on this study's {dataset} splits")
+        rows, ours = len(result.on.labels), result.estimate("accuracy")
+        se = (theirs.accuracy * (1 - theirs.accuracy) / rows) ** 0.5
+        return interval(ours), Interval(theirs.accuracy, se, rows - 1), ours.flaw
+
+    def reference(self, model: str, dataset: str) -> ReferenceRun | None:
+        found = (run for run in self.references if (run.model, run.dataset) == (model, dataset))
+        return next(found, None)
 
 
 def judged(

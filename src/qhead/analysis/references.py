@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, PositiveInt
 
-from qhead.analysis.evidence import read_records
+from qhead.analysis.records import read_records
 from qhead.corpora.dataset import Dataset
 from qhead.corpora.fingerprint import splits_fingerprint
 

@@ -9,8 +9,10 @@ from qhead.analysis import paper, tables
 from qhead.analysis.columns import COLUMNS
 from qhead.analysis.comparisons import comparison_rows, pairwise_rows
 from qhead.analysis.correlations import correlation_rows
-from qhead.analysis.evidence import Evidence, Reference, Transpiled, read_records
+from qhead.analysis.evidence import Evidence, Transpiled
 from qhead.analysis.ledger import ledger
+from qhead.analysis.records import read_records
+from qhead.analysis.references import ReferenceRun
 from qhead.analysis.results import Results, Row
 from qhead.analysis.settings import StatsSettings
 from qhead.base.files import write_csv, write_json
@@ -23,11 +25,14 @@ def write_metrics(
     *,
     encoder_parameters: Mapping[str, int],
     with_paper: bool,
-    references: Path,
+    references: list[ReferenceRun],
 ) -> None:
     """`folder` already holds entanglement.csv, and perhaps transpiled.csv."""
     entanglement = pd.read_csv(
-        folder / "entanglement.csv", index_col=["dataset", "model", "seed"], keep_default_na=False
+        folder / "entanglement.csv",
+        index_col=["dataset", "model", "seed"],
+        keep_default_na=False,
+        na_values=[""],
     )
     comparisons = list(comparison_rows(results, settings))
     correlations = list(correlation_rows(results, entanglement, settings.alpha))
@@ -44,6 +49,7 @@ def write_metrics(
         "curves": curves,
         "headline_curve": [row for row in curves if (row["dataset"], row["model"]) == headline],
         "correlations": correlations,
+        "references": [run.model_dump(include=set(COLUMNS["references"])) for run in references],
     }
     if with_paper:
         evidence = Evidence(
@@ -51,7 +57,7 @@ def write_metrics(
             settings,
             correlations,
             encoder_parameters,
-            read_records(references, Reference),
+            references,
             read_records(folder / "transpiled.csv", Transpiled),
         )
         rows["paper"] = [figure._asdict() for figure in paper.FIGURES.values()]
