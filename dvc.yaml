@@ -95,7 +95,7 @@ stages:
   solve:
     foreach: ${rules}
     do:
-      cmd: python stages/train.py ${item} 0
+      cmd: python stages/train.py ${item}
       deps:
         - stages/train.py
         - stages/layout.py

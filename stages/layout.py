@@ -68,10 +68,13 @@ def design(model: str) -> "Design":
 
 def runs() -> Iterator[Run]:
     """The runs that the parameters name now. Removed ones may still lie on disk."""
-    seeds = params("seeds", list[int])
-    for model in map(design, read_json(MODEL_NAMES)):
-        for seed in [0] if model.role == "rule" else seeds:
-            yield from (Run(model, seed, dataset) for dataset in model.datasets)
+    for model in read_json(MODEL_NAMES):
+        yield from runs_of(design(model))
+
+
+def runs_of(model: "Design", seeds: list[int] | None = None) -> list[Run]:
+    seeds = [0] if model.role == "rule" else seeds or params("seeds", list[int])
+    return [Run(model, seed, dataset) for seed in seeds for dataset in model.datasets]
 
 
 def execute(stage: Callable[..., None]) -> None:

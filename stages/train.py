@@ -1,4 +1,4 @@
-"""Train one model on each of its data sets: `train.py MODEL SEED...`."""
+"""Train one model on each of its data sets: `train.py MODEL [SEED]`, by default for every seed."""
 
 import layout
 
@@ -6,12 +6,10 @@ from qhead.training.run import train_run
 from qhead.training.settings import TrainSettings
 
 
-def main(model: str, *seeds: str) -> None:
+def main(model: str, seed: str | None = None) -> None:
     design, settings = layout.design(model), layout.params("train", TrainSettings)
-    for seed in map(int, seeds):
-        for dataset in design.datasets:
-            run = layout.Run(design, seed, dataset)
-            train_run(design, seed, dataset, settings, run.features, run.folder)
+    for run in layout.runs_of(design, None if seed is None else [int(seed)]):
+        train_run(design, run.seed, run.dataset, settings, run.features, run.folder)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Makes a study in a folder of its own, and carries it over to another version of qhead."""
 
+import logging
 import re
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
+from dvc.logger import set_loggers_level
 from dvc.repo import Repo
 from jinja2 import Environment
 
@@ -118,7 +120,7 @@ def _keep_aside(folder: Path, *names: str) -> None:
 
 def _start_repository(folder: Path) -> None:
     _git(folder, "init")
-    with Repo.init(str(folder)) as repo:
+    with set_loggers_level(logging.ERROR), Repo.init(str(folder)) as repo:
         with repo.config.edit() as config:
             config["core"].update(analytics=False, check_update=False)
         # In DVC rather than git, so that pushing the study does not publish the user's rows.
