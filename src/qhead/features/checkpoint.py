@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from qhead.base.errors import QheadError
+from qhead.features.quiet import no_warnings
 
 FOLDER_REVISION = "sha256:"
 
@@ -59,8 +61,10 @@ def model_folder(name: str, revision: str | None) -> Path:
         return Path(name)
     # As in sentence-transformers, a bare name is first taken to be one of theirs.
     repositories = [name] if "/" in name else [f"sentence-transformers/{name}", name]
-    reason = "it has no weights"
     for offline in (True, False):
+        reason = "no whole copy with weights was found"
+        if not offline:
+            print(f"Downloading the encoder {name}", file=sys.stderr)
         for repository in repositories:
             try:
                 if folder := _snapshot(repository, revision, offline):
@@ -80,7 +84,7 @@ def _snapshot(repository: str, revision: str | None, offline: bool) -> Path | No
     from huggingface_hub.utils import disable_progress_bars
 
     for weights in WEIGHT_FORMATS:
-        with disable_progress_bars():
+        with no_warnings(), disable_progress_bars():
             location = snapshot_download(
                 repository,
                 revision=revision,
@@ -89,17 +93,18 @@ def _snapshot(repository: str, revision: str | None, offline: bool) -> Path | No
                 local_files_only=offline,
             )
         folder = Path(str(location))
-        if any(folder.rglob(weights)) and (not offline or _is_whole(repository, folder)):
+        if any(folder.rglob(weights)) and _is_whole(repository, folder):
             return folder
     return None
 
 
 def _is_whole(repository: str, snapshot: Path) -> bool:
     """A copy cached by transformers alone lacks the pooling, and would give other vectors."""
-    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub import get_cached_repo_tree, try_to_load_from_cache
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     # Where there is a listing, snapshot_download has checked the files against it.
     with suppress(CachedRepoTreeNotFoundError):
         return bool(get_cached_repo_tree(repository, revision=snapshot.name))
-    return (snapshot / "modules.json").exists()
+    # Otherwise sentence-transformers fetched it, and either found this file or noted its absence.
+    return try_to_load_from_cache(repository, "modules.json", revision=snapshot.name) is not None

@@ -17,8 +17,8 @@ from qhead.base.files import read_json, write_json
 from qhead.corpora.schema import Schema
 from qhead.features.checkpoint import FOLDER_REVISION, find_folder
 from qhead.features.encoder import Encoder
-from qhead.features.rows import Rows, distinct_texts
-from qhead.features.sets import FEATURE_SETS, State
+from qhead.features.rows import Rows, State, distinct_texts
+from qhead.features.sets import FEATURE_SETS
 from qhead.features.settings import EncoderSettings, FeatureSettings
 
 FORMAT = 1

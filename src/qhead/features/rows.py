@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 ROWS_A_CHUNK = 2048
 
+State = dict[str, NDArray]  # all that a feature set has fitted
+
 
 @dataclass(frozen=True)
 class Rows:

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from qhead.features.plus import apply_plus, fit_plus
 from qhead.features.projection import Array, cosines, deviations, moments, principal_axes
-from qhead.features.rows import Rows
+from qhead.features.rows import Rows, State
 from qhead.features.settings import FeatureSettings
-
-State = dict[str, NDArray]
 
 
 class FeatureSet(NamedTuple):
@@ -46,4 +44,5 @@ def apply_pca(rows: Rows, state: State) -> Array:
 FEATURE_SETS = {
     "pca": FeatureSet(fit_pca, apply_pca),
     "cosine": FeatureSet(lambda train, settings: {}, lambda rows, state: cosines(rows)[:, None]),
+    "plus": FeatureSet(fit_plus, apply_plus),
 }

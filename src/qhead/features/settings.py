@@ -20,7 +20,9 @@ class PcaSettings(Settings):
 
 
 class PlusSettings(Settings):
-    components: int = Field(4, ge=0)
+    components: PositiveInt = 48
+    # Word-swapped negatives to add, as a share of the training rows.
+    swapped: float = Field(0, ge=0, le=1)
 
 
 class FeatureSettings(Settings):

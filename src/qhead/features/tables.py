@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
 from qhead.corpora.dataset import Dataset
 from qhead.features.encoder import Encoder
 from qhead.features.featuriser import Featuriser
 from qhead.features.rows import Rows, distinct_texts
 from qhead.features.settings import EncoderSettings, FeatureSettings
+from qhead.features.swaps import swapped_pairs
 
 NO_ENCODER = {
     "name": None,
@@ -50,7 +52,7 @@ def write_features(
     settings: FeatureSettings,
     encoder: EncoderSettings | None,
     folder: Path,
-) -> Featuriser:
+) -> None:
     """Fit the set `name` on the training split, and write it with every split's features."""
     splits = dataset.rows.groupby("split").indices
     labels = dataset.rows["label"].to_numpy(np.int64)
@@ -59,6 +61,16 @@ def write_features(
     for split, members in splits.items():
         tensors[f"{split}/x"] = featuriser.apply(rows[members])
         tensors[f"{split}/y"] = labels[members]
+    if name == "plus" and settings.plus and settings.plus.swapped:
+        x, y = tensors["train/x"], tensors["train/y"]
+        if len(dataset.schema.classes) != 2:
+            raise QheadError(
+                "features.plus.swapped needs two classes, the second meaning a paraphrase. "
+                "Set it to 0."
+            )
+        count = round(settings.plus.swapped * len(y))
+        negatives = swapped_pairs(rows[splits["train"][y == 1]], count, featuriser.state)
+        tensors["train/x"] = np.concatenate([x, featuriser.apply(negatives)])
+        tensors["train/y"] = np.concatenate([y, np.zeros(len(negatives), np.int64)])
     featuriser.save(folder)
     save_file(tensors, folder / "rows.safetensors")
-    return featuriser

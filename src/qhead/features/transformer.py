@@ -1,7 +1,5 @@
 """The frozen network. Importing this module imports torch and sentence-transformers."""
 
-import logging
-import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,6 +17,7 @@ from sentence_transformers.util import batch_to_device
 from transformers.utils import logging as transformers_logging
 
 from qhead.base.errors import QheadError
+from qhead.features.quiet import no_warnings
 from qhead.features.settings import EncoderSettings
 from qhead.features.store import Embedded
 
@@ -31,7 +30,7 @@ TEXTS_MEASURED_AT_ONCE = 512
 class Transformer:
     def __init__(self, folder: Path, settings: EncoderSettings) -> None:
         try:
-            with _quiet():
+            with no_warnings(), _no_progress_bars():
                 model = SentenceTransformer(str(folder), local_files_only=True)
         except (OSError, ValueError, TypeError, SafetensorError) as error:
             reason = str(error).strip().splitlines()[0]
@@ -133,16 +132,11 @@ def _single_threaded_workers(count: int) -> Iterator[ThreadPoolExecutor]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """Hide the libraries' load reports and progress bars."""
+def _no_progress_bars() -> Iterator[None]:
     had_bars = transformers_logging.is_progress_bar_enabled()
-    disabled = logging.root.manager.disable
     transformers_logging.disable_progress_bar()
-    logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     finally:
-        logging.disable(disabled)
         if had_bars:
             transformers_logging.enable_progress_bar()

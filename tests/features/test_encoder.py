@@ -1,0 +1,209 @@
+import shutil
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from sentence_transformers import SentenceTransformer
+from transformers import AutoModel, AutoTokenizer
+
+from qhead.base.errors import QheadError
+from qhead.features import transformer
+from qhead.features.checkpoint import model_folder
+from qhead.features.encoder import Encoder
+from qhead.features.settings import EncoderSettings
+from qhead.features.store import Embedded, open_store
+from qhead.features.transformer import Transformer
+
+
+def encoder(folder, **options):
+    return Encoder(EncoderSettings(name=str(folder), **options))
+
+
+@pytest.fixture
+def forwarded(monkeypatch):
+    """The texts that reach the network."""
+    seen, forward = [], Transformer._forward
+    monkeypatch.setattr(
+        Transformer, "_forward", lambda self, batch: seen.extend(batch) or forward(self, batch)
+    )
+    return seen
+
+
+@pytest.fixture
+def hub_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    return tmp_path / "hub"
+
+
+def test_the_default_encoder_agrees_with_its_library_and_then_needs_no_network(monkeypatch, capfd):
+    texts = ["Where is the station?", "NA", "", "Çà et là 東京", "over and " * 200]
+    folder = model_folder(EncoderSettings().name, None)
+    expected = SentenceTransformer(str(folder)).encode(texts)
+    capfd.readouterr()
+
+    attempts = []
+    monkeypatch.setattr(socket.socket, "connect", lambda *call: attempts.append(call))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *call, **_: attempts.append(call) or [])
+    vectors, account = Encoder(EncoderSettings(name="all-MiniLM-L6-v2")).embed(texts)
+
+    np.testing.assert_allclose(vectors, expected, atol=1e-5)
+    assert not attempts
+    assert capfd.readouterr().out == ""
+    assert account["revision"] == folder.name
+    assert len(folder.name) == 40
+    assert (account["max_tokens"], account["truncated"]) == (256, 1)
+    assert account["parameters"] == 22_713_216
+
+
+def test_first_token_pooling_is_berts_last_hidden_state(bert, texts):
+    tokens = AutoTokenizer.from_pretrained(bert)(
+        texts[:40], truncation=True, max_length=25, padding=True, return_tensors="pt"
+    )
+    expected = AutoModel.from_pretrained(bert)(**tokens).last_hidden_state[:, 0].detach()
+    vectors = encoder(bert, max_tokens=25, pooling="first_token").encode(texts[:40])
+    np.testing.assert_allclose(vectors, expected, atol=1e-5)
+
+
+def test_a_model_of_static_vectors_can_be_the_encoder(bert, texts, tmp_path):
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+
+    static = StaticEmbedding(AutoTokenizer.from_pretrained(bert), embedding_dim=8)
+    model = SentenceTransformer(modules=[static])
+    model.save(str(tmp_path / "static"), create_model_card=False)
+    vectors, account = encoder(tmp_path / "static", max_tokens=256).embed(texts[:20])
+    np.testing.assert_allclose(vectors, model.encode(texts[:20]), atol=1e-6)
+    assert (account["max_tokens"], account["truncated"]) == (None, 0)
+
+
+def test_loading_and_embedding_are_silent(bert, capfd):
+    encoder(bert).embed(["a few words", "x" * 90])
+    assert tuple(capfd.readouterr()) == ("", "")
+
+
+def test_texts_that_are_cut_short_are_counted_even_from_the_store(bert):
+    texts = ["a" * 7, "b" * 8, "c" * 9, "d" * 50]  # and two special tokens each
+    counts = [encoder(bert, max_tokens=10).embed(texts)[1]["truncated"] for _ in range(2)]
+    assert counts == [2, 2]
+
+
+def test_the_number_of_threads_changes_no_byte(bert, texts, monkeypatch):
+    before, results = torch.get_num_threads(), set()
+    for workers, threads in [(1, 2), (3, 1)]:
+        monkeypatch.setattr(transformer, "cpu_count", lambda count=workers: count)
+        torch.set_num_threads(threads)
+        results.add(encoder(bert).encode(texts).tobytes())
+        assert torch.get_num_threads() == threads
+    torch.set_num_threads(before)
+    assert len(results) == 1
+
+
+def test_only_new_texts_are_embedded(bert, texts, forwarded):
+    first, _ = encoder(bert).embed(texts[:30])
+    second, _ = encoder(bert).embed(texts[20:50])
+    assert sorted(forwarded) == sorted(texts[:50])
+    np.testing.assert_array_equal(first[20:], second[:10])
+
+
+@pytest.mark.parametrize("options", [{"max_tokens": 8}, {"pooling": "first_token"}])
+def test_other_options_do_not_share_vectors(bert, texts, options):
+    usual, _ = encoder(bert).embed(texts[:5])
+    assert not np.allclose(encoder(bert, **options).embed(texts[:5])[0], usual)
+
+
+def test_an_interrupted_run_resumes_with_the_same_bytes(bert, texts, monkeypatch, forwarded):
+    expected = encoder(bert).encode(texts)
+    batches = Transformer.batches
+
+    def interrupted(self, texts):
+        yield from list(batches(self, texts))[:-2]
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Transformer, "batches", interrupted)
+        encoder(bert).embed(texts)
+    forwarded.clear()
+    assert encoder(bert).embed(texts)[0].tobytes() == expected.tobytes()
+    assert 0 < len(forwarded) < len(texts)
+
+
+@pytest.mark.parametrize("pad", [False, True])
+def test_what_is_left_of_a_plan_is_planned_alike(texts, pad):
+    plan = transformer.plan_batches({text: len(text) for text in texts}, 300, pad=pad)
+    done = {text for batch in plan[:9] for text in batch}
+    left = {text: len(text) for text in texts if text not in done}
+    assert transformer.plan_batches(left, 300, pad=pad) == plan[9:]
+    assert max(len(batch) * len(batch[0]) for batch in plan) <= 300
+
+
+def test_stored_texts_need_no_torch(bert):
+    encoder(bert).embed(["seen before"])
+    script = (
+        "import sys, qhead.features.tables as t;"
+        "t.Encoder(t.EncoderSettings(name=sys.argv[1])).embed(['seen before']);"
+        "assert not {'torch', 'sentence_transformers', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, bert], check=True)
+
+
+def test_processes_can_fill_one_store_at_once(tmp_path):
+    script = (
+        "import sys, pathlib, numpy, qhead.features.store as s\n"
+        "with s.open_store(pathlib.Path(sys.argv[1])) as store:\n"
+        "    for n in range(int(sys.argv[2]), 60, 2):\n"
+        "        store.add([s.Embedded(str(n), numpy.full(3, n), False)])"
+    )
+    path = tmp_path / "store.sqlite"
+    writers = [subprocess.Popen([sys.executable, "-c", script, path, start]) for start in "010"]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    with open_store(path) as store:
+        store.add([Embedded("7", np.zeros(3), False)])
+        found = {text: vector[0] for text, vector, _ in store.find([str(n) for n in range(60)])}
+    assert found == {str(n): n for n in range(60)}
+
+
+def test_the_store_holds_no_text_and_a_damaged_one_is_named(bert, cache):
+    encoder(bert).embed(["confidential"])
+    (path,) = cache.rglob("*.sqlite")
+    assert b"confidential" not in path.read_bytes()
+    path.write_bytes(b"not a database" * 100)
+    with pytest.raises(QheadError, match=f"{path.name}.*delete it"):
+        encoder(bert).embed(["confidential"])
+
+
+def test_a_folder_is_known_by_its_content(bert, tmp_path):
+    revision = encoder(bert).settings.revision
+    copy = shutil.copytree(bert, tmp_path / "modèle copié")
+    (copy / ".DS_Store").write_text("")
+    assert encoder(copy).settings.revision == revision
+    (copy / "config.json").write_text("{}")
+    with pytest.raises(QheadError, match=r"encoder\.revision"):
+        encoder(copy, revision=revision)
+
+
+@pytest.mark.parametrize("name", ["nobody/no-such-model", "models/my/encoder", "./absent"])
+def test_a_wrong_name_is_explained(name, hub_cache):
+    with pytest.raises(QheadError, match=rf"encoder\.name: {name} is not a folder"):
+        encoder(name)
+
+
+def test_a_cached_copy_that_may_lack_its_pooling_is_not_trusted(bert, hub_cache):
+    revision = "0" * 40
+    snapshot = shutil.copytree(bert, hub_cache / "models--some--model" / "snapshots" / revision)
+    with pytest.raises(QheadError, match="could not be fetched"):
+        model_folder("some/model", revision)
+    (snapshot / "modules.json").write_text("[]")
+    assert model_folder("some/model", revision) == snapshot
+
+
+def test_a_folder_without_a_model_is_explained(tmp_path):
+    with pytest.raises(QheadError, match="cannot load"):
+        encoder(tmp_path).encode(["text"])
+
+
+def test_more_tokens_than_the_model_reads_are_refused(bert):
+    with pytest.raises(QheadError, match=r"max_tokens is 65.*at most 64"):
+        encoder(bert, max_tokens=65).encode(["text"])
