@@ -21,7 +21,7 @@ data:
 
 encoder:
   name: sentence-transformers/all-MiniLM-L6-v2
-  revision: null
+  revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
   max_tokens: 256
 
 features:
