@@ -65,7 +65,7 @@ def products(inputs, weights):
 
 
 def torch_functions(inputs, weights):
-    squashed = torch.arcsin(torch.tanh(inputs))
+    squashed = torch.arcsin(inputs.tanh())
     for wire in WIRES:
         qml.RY(squashed[wire] - torch.sigmoid(weights[wire]) ** 2, wire)
         qml.RX(torch.sum(torch.stack([inputs[0], weights[wire]]), dim=0) / 3, wire)

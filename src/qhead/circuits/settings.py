@@ -148,7 +148,6 @@ class CircuitSettings(Execution):
         from qhead.circuits.own.tracing import trace
 
         own = OwnFunction(function, self.qubits, self.layers, self.encoding, inputs or self.qubits)
-        shape = self.weight_shape and tuple(
-            getattr(self, size) if isinstance(size, str) else size for size in self.weight_shape
-        )
+        sizes = self.weight_shape or ()
+        shape = tuple(getattr(self, size) if isinstance(size, str) else size for size in sizes)
         return trace(own, shape, self.execution)

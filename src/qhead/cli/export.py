@@ -27,13 +27,14 @@ def export(
         raise QheadError(f"--row takes numbers and commas, such as 0.5,-1,2, not {row}.") from None
 
     from qhead.base.files import replacing, write_text
-    from qhead.circuits.settings import Execution
     from qhead.hardware.qasm import to_qasm
     from qhead.models.saved import load_model
 
-    description, head = load_model(model, Execution())
-    assert description.design.circuit is not None
-    program = to_qasm(description.design.circuit, head.get_parameter("circuit.weights"), values)
+    description, head = load_model(model)
+    design = description.design
+    if design.circuit is None:
+        raise QheadError(f"{model}: {design.name} has no circuit to export.")
+    program = to_qasm(design.circuit, head.get_parameter("circuit.weights"), values)
     if output is None:
         typer.echo(program, nl=False)
         return

@@ -98,6 +98,12 @@ class _Recorded:
 
     __array_priority__ = 2000
 
+    def __getattr__(self, name: str) -> Any:
+        # Torch users write `x.sin()`, and so does np.sin for each object in a plain array.
+        if name not in FUNCTIONS and name not in REWRITTEN:
+            raise AttributeError(f"a traced input or weight has no attribute {name}")
+        return partial(getattr(np, name), self)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
         arrays = [np.asarray(value, dtype=object) for value in values]
         # `a += b` rebinds the name. NumPy would write into `a`, which may hold only floats.
@@ -133,7 +139,7 @@ def _wrapped(result: Any) -> Any:
     return result.view(Symbols) if is_symbolic else result
 
 
-class Symbols(_Recorded, np.ndarray):  # type: ignore[misc]
+class Symbols(_Recorded, np.ndarray):
     """An array of `Symbol`."""
 
 
@@ -145,12 +151,6 @@ class Symbol(_Recorded, NDArrayOperatorsMixin):
     def __init__(self, recorder: Recorder, angle: Angle) -> None:
         self.recorder = recorder
         self.angle = angle
-
-    def __getattr__(self, name: str) -> Any:
-        # On a plain array of objects, np.sin(array) calls each element's `.sin()`.
-        if name not in FUNCTIONS and name not in REWRITTEN:
-            raise AttributeError(name)
-        return partial(getattr(np, name), self)
 
     def __float__(self) -> float:
         raise Untraceable("An input or a weight turned into a plain number, as `math` does,")

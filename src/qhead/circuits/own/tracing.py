@@ -16,12 +16,13 @@ from qhead.circuits.ansatzes import ENCODINGS
 from qhead.circuits.description import Angle, Circuit, Foreign, Gate
 from qhead.circuits.own.decompose import decompose, defer_measurements, is_symbolic
 from qhead.circuits.own.function import OwnFunction, locate
-from qhead.circuits.own.symbols import Recorder
+from qhead.circuits.own.symbols import Recorder, Untraceable
 from qhead.circuits.own.verify import verify
 from qhead.circuits.settings import Execution
 
 # An axis longer than any ansatz needs is offered, then cut down to what the function used.
 AMPLE = 17
+GIVE_A_SHAPE = "If it needs another shape, set weight_shape."
 
 
 class TraceError(QheadError):
@@ -30,7 +31,8 @@ class TraceError(QheadError):
         self.progress = progress  # how far the attempt came
 
 
-def trace(own: OwnFunction, shape: tuple[int, ...] | None, execution: Execution) -> Circuit:
+def trace(own: OwnFunction, shape: tuple[int, ...], execution: Execution) -> Circuit:
+    """An empty `shape` for the weights is inferred."""
     circuit = _record(own, shape or _infer_shape(own))
     if circuit.start == "zeros" and not _used(circuit, "input"):
         raise own.fault("has no gate that depends on the inputs.")
@@ -48,27 +50,29 @@ def _infer_shape(own: OwnFunction) -> tuple[int, ...]:
     by_wire = [(qubits,), (qubits, 2), (qubits, 3)]
     layered = [(layers, *shape) for shape in [*by_wire, (2 * qubits,)]]
     ample = [(layers, qubits, AMPLE), (layers, AMPLE * qubits), (layers * AMPLE * qubits,)]
-    failures = []
+    failures: list[tuple[float, str]] = []
     for candidates in (layered + ample, by_wire):
         fitting = set()
         for shape in candidates:
             try:
                 reach = _reach(_record(own, shape))
             except TraceError as error:
-                failures.append((error.progress, f"{error} (The weights had the shape {shape}.)"))
+                hint = f"\nThe weights had the shape {shape}. {GIVE_A_SHAPE}"
+                shape_matters = not isinstance(error.__cause__, Untraceable)
+                failures.append((error.progress, f"{error}{hint if shape_matters else ''}"))
                 continue
             is_bounded = shape not in ample or reach[-1] < shape[-1]
             if is_bounded and (len(shape) == 1 or reach[0] == shape[0]):
                 fitting.add(reach)
             else:
-                failures.append((np.inf, f"{own.place} does not take {layers} layers of weights."))
+                complaint = f"does not take {layers} layers of weights. {GIVE_A_SHAPE}"
+                failures.append((np.inf, f"{own.place} {complaint}"))
         if len(fitting) > 1:
             shapes = " and ".join(map(str, sorted(fitting)))
             raise own.fault(f"accepts weights of shapes {shapes}. Choose one with weight_shape.")
         if fitting:
             return fitting.pop()
-    message = max(failures, key=lambda failure: failure[0])[1]
-    raise QheadError(f"{message} If the weights need another shape, set weight_shape.")
+    raise QheadError(max(failures, key=lambda failure: failure[0])[1])
 
 
 def _reach(circuit: Circuit) -> tuple[int, ...]:

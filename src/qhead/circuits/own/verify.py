@@ -42,7 +42,7 @@ def verify(own: OwnFunction, circuit: Circuit) -> None:
         if not np.allclose(ours, theirs, rtol=0, atol=TOLERANCE):
             raise own.fault(
                 "gives other results than its traced circuit. It must apply the same gates on "
-                "every call: draw any random numbers outside it, or from a fixed seed."
+                "every call, so seed any random numbers. Amplitudes must be padded with zeros."
             )
         compared = True
     if not compared:
@@ -59,7 +59,7 @@ def _operations(own: OwnFunction, circuit: Circuit, inputs: Tensor, weights: Ten
         )
     try:
         return encoding + _recorded(own, inputs[0].numpy().copy(), weights.numpy().copy())
-    except TypeError:  # it calls torch's functions, which refuse NumPy's arrays
+    except (TypeError, AttributeError):  # it is written for torch
         return encoding + _recorded(own, inputs[0].clone(), weights.clone())
 
 
