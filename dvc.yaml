@@ -198,6 +198,42 @@ stages:
       - metrics/claims.csv: {cache: false}
       - metrics/claim_parts.csv: {cache: false}
 
+  report:
+    desc: Write the report, and print the results
+    cmd: python stages/report.py
+    deps:
+      - stages/report.py
+      - stages/layout.py
+      - ${library}/base
+      - ${library}/corpora
+      - ${library}/circuits
+      - ${library}/models
+      - ${library}/analysis
+      - ${library}/hardware
+      - ${library}/report
+      - data/designs
+      - data/splits
+      - data/embeddings
+      - metrics/test_sets.csv
+      - metrics/models.csv
+      - metrics/runs.csv
+      - metrics/means.csv
+      - metrics/comparisons.csv
+      - metrics/pairwise.csv
+      - metrics/confusion.csv
+      - metrics/curves.csv
+      - metrics/entanglement.csv
+      - metrics/correlations.csv
+      - metrics/paper.csv
+      - metrics/claims.csv
+      - metrics/claim_parts.csv
+      - metrics/hardware.csv
+      - metrics/transpiled.csv
+      - references.csv
+      - benchmarks/results
+    params: [study, stats.alpha]
+    outs: [report/index.html]
+
 plots:
   - Learning curve of the model under study:
       x: epoch

@@ -6,9 +6,9 @@ from ruamel.yaml import YAML
 
 from qhead.base import fingerprints
 
-# Only study 1 has PAWS and the fine-tuned references.
+# Only study 1 has PAWS, the fine-tuned references and their timings.
 PAPER_STAGES = ("evaluate_paws",)
-PAPER_FILES = ("data/paws.safetensors", "references.csv")
+PAPER_FILES = ("data/paws.safetensors", "references.csv", "benchmarks/results")
 
 
 def standalone_pipeline(inputs: str) -> str:

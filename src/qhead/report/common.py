@@ -1,0 +1,96 @@
+"""Tables and plots that several sections share."""
+
+from collections.abc import Sequence
+
+from qhead.analysis.wording import points
+from qhead.report.blocks import Cell, Table
+from qhead.report.plot import Plot, axis, percent_axis, whiskers
+from qhead.report.study import Row, Rows, Study
+from qhead.report.style import MARGIN, ZERO, role_key
+from qhead.report.words import (
+    METRICS,
+    capital,
+    count,
+    difference_interval,
+    number,
+    percent,
+    score_interval,
+)
+
+COMMONEST_CELL = Cell("always the commonest answer", style="floor")
+
+
+def model_cell(study: Study, dataset: str, model: str, note: str = "") -> Cell:
+    style = f"model {study.model(model)['role']} {'subject' if model == study.subject else ''}"
+    return Cell(study.label(dataset, model), note, style.rstrip())
+
+
+def describe_set(study: Study, dataset: str) -> str:
+    test_set = study.test_set(dataset)
+    further = "" if test_set["split"] == "test" else f", trained on {test_set['trained_on']}"
+    return f"{dataset} ({count(test_set['rows'], 'row')}{further})"
+
+
+def describe_score(study: Study, dataset: str, model: str, metric: str = "accuracy") -> str:
+    score = study.score(dataset, model, metric)
+    spread = f" ({score_interval(score)})" if score["low"] is not None else ""
+    return f"{study.label(dataset, model)}: {METRICS[metric]} {percent(score['mean'])}%{spread}"
+
+
+def model_rows(study: Study, dataset: str, models: Rows, title: str = "accuracy") -> Plot:
+    """An empty plot of scores, with a row for each of `models`."""
+    labels = [study.label(dataset, model) for model in models.column("model")]
+    return Plot.of_rows(describe_set(study, dataset), percent_axis(title), labels)
+
+
+def score_table(study: Study, dataset: str, metrics: Sequence[str]) -> Table:
+    """Every model, then each constant answer that a model has to beat."""
+    rows: list[list[str | Cell]] = []
+    for model in study.models(dataset):
+        name, seeds = model["model"], model["seeds"]
+        stuck = study.one_class_runs(dataset, name)
+        note = f"one answer in {stuck} of {seeds} runs" if stuck and seeds > 1 else ""
+        scores = [study.score(dataset, name, metric) for metric in metrics]
+        rows.append(
+            [model_cell(study, dataset, name, note), number(model["parameters"])]
+            + [_with_deviation(score) for score in scores]
+        )
+    floors = [study["means"].where(dataset=dataset, metric=metric)[0] for metric in metrics]
+    rows.append([COMMONEST_CELL, "", *(percent(floor["commonest"]) for floor in floors)])
+    if any(floor["always_positive"] not in (None, floor["commonest"]) for floor in floors):
+        positive = Cell("always the positive class", style="floor")
+        rows.append([positive, "", *(percent(floor["always_positive"]) for floor in floors)])
+    return Table(
+        f"Scores on {describe_set(study, dataset)}",
+        "In per cent: the mean over seeds, ± their standard deviation.",
+        ["Model", "Trained parameters", *(capital(METRICS[metric]) for metric in metrics)],
+        rows,
+    )
+
+
+def forest(study: Study, title: str, comparisons: Rows) -> Plot:
+    """Differences with their intervals, against the equivalence margin."""
+    shared = comparisons[0]
+    dataset, margin = shared["dataset"], shared["margin"]
+    x = axis(f"lead of {shared['model']}, points of {METRICS[shared['metric']]}")
+    labels = [study.label(dataset, other) for other in comparisons.column("against")]
+    plot = Plot.of_rows(title, x, labels)
+    for position, row in enumerate(comparisons):
+        key = role_key(study, row["against"])
+        value, low, high = (100 * row[column] for column in ("difference", "low", "high"))
+        hover = f"{labels[position]}: {points(row['difference'])} ({difference_interval(row)})"
+        plot.points(
+            key,
+            [value],
+            [position],
+            f"{hover}, {row['verdict']}",
+            error_x=whiskers(value, low, high, key.colour),
+        )
+    plot.band(MARGIN, -100 * margin, 100 * margin)
+    plot.rule(ZERO, "x", 0)
+    return plot
+
+
+def _with_deviation(score: Row) -> str:
+    deviation = "" if score["sd"] is None else f" ± {percent(score['sd'])}"
+    return percent(score["mean"]) + deviation

@@ -1,0 +1,80 @@
+"""The first screen: whether the circuit helped, by how much, and how sure that is."""
+
+from collections.abc import Iterator
+
+from qhead.analysis.wording import headline, points
+from qhead.report.blocks import Block, Figure, Table, Text, verdict
+from qhead.report.common import COMMONEST_CELL, describe_set, forest, model_cell
+from qhead.report.sections.departures import departures
+from qhead.report.study import Rows, Study
+from qhead.report.words import count, difference_interval, percent
+
+SAMPLE = (
+    "This is the bundled sample. Its pairs are few, and were written and labelled by a model "
+    "(model-labelled). It shows how qhead works, and supports no scientific conclusion."
+)
+CONTROLS = {
+    "no_circuit": "a classical layer in the circuit's place",
+    "separable": "the circuit without entangling gates",
+    "frozen": "the circuit with its angles never trained",
+}
+
+
+def answer(study: Study) -> Iterator[Block]:
+    if study.settings.sample:
+        yield Text(SAMPLE, "notice")
+    finding, _, evidence = headline(study["comparisons"]).partition(". ")
+    yield Text(f"{finding.removesuffix('.')}.", "finding")
+    dataset = study.primary
+    primary = study["comparisons"].first(primary=True)
+    model = primary["model"] if primary else study.subject
+    score = study.score(dataset, model)
+    evidence = evidence or f"On {dataset}, {model} has {score['mean']:.2%} accuracy."
+    floor = f"Always giving the commonest answer has {study.commonest(dataset):.2%}."
+    yield Text(f"{evidence} {floor}", "evidence")
+    if stuck := study.one_class_runs(dataset, model):
+        runs = f"{stuck} of {count(score['seeds'], 'run')}"
+        yield Text(f"In {runs}, {model} gave every row the same answer.")
+
+    rivals = study["comparisons"].where(dataset=dataset, metric="accuracy", model=model)
+    if controls := rivals.where(family="primary") + rivals.where(family="controls"):
+        yield from _controls(study, Rows(controls))
+    yield from departures(study)
+
+
+def _controls(study: Study, controls: Rows) -> Iterator[Block]:
+    dataset, model, margin = (controls[0][key] for key in ("dataset", "model", "margin"))
+    seeds = count(study.score(dataset, model)["seeds"], "seed")
+    yield Table(
+        "",
+        "",
+        ["Model", "Accuracy, %", f"Lead of {model}", f"{study.level} interval", f"{model} is"],
+        [
+            [model_cell(study, dataset, model), percent(controls[0]["model_mean"]), "", "", ""],
+            *(
+                [
+                    model_cell(
+                        study,
+                        dataset,
+                        row["against"],
+                        CONTROLS[study.model(row["against"])["kind"]],
+                    ),
+                    percent(row["against_mean"]),
+                    points(row["difference"]),
+                    difference_interval(row),
+                    verdict(row["verdict"]),
+                ]
+                for row in controls
+            ),
+            [COMMONEST_CELL, percent(study.commonest(dataset)), "", "", ""],
+        ],
+        words=(0, 4),
+    )
+    yield Figure(
+        "The circuit against its controls",
+        f"On {describe_set(study, dataset)}, with {seeds}. The {study.level} intervals count both "
+        "test rows and seeds. An interval clear of zero means better or worse, and one inside the "
+        f"{100 * margin:g}-point margin means equivalent. Verdicts other than the headline's are "
+        "corrected for their number (Holm).",
+        [forest(study, "", controls)],
+    )

@@ -1,0 +1,69 @@
+"""Models on the `plus` features, and what deserves the credit for their gain."""
+
+from collections.abc import Iterator
+
+from qhead.analysis.wording import points
+from qhead.report.blocks import Block, Cell, Table, Text
+from qhead.report.study import Row, Study
+from qhead.report.words import METRICS, difference_interval, percent
+
+
+def plus_features(study: Study) -> Iterator[Block]:
+    for model in study["models"].where(features="plus", role="circuit").distinct("model"):
+        twin = study.twin(model)
+        gains = [
+            row
+            for row in study["comparisons"].where(model=study.subject, against=model)
+            if row["metric"] == ("auroc" if row["dataset"] in study.paws_sets else "accuracy")
+        ]
+        if not gains or study.design.features == "plus":
+            continue
+        yield Text(
+            f"{model} reads richer features of each pair than {study.subject} does. They were "
+            "chosen with the PAWS development rows in view, so its PAWS scores are PAWS-informed, "
+            "not zero-shot. A gain that its twin gets without a circuit belongs to the features."
+        )
+        yield Table(
+            f"What {model} gains",
+            f"Scores in per cent, and differences in points with {study.level} intervals.",
+            [
+                *("Test set", "Commonest answer", study.subject, model, "Its twin"),
+                *(f"Gain over {study.subject}", "Lead over its twin", "Reading"),
+            ],
+            [_row(study, gain, twin) for gain in gains],
+            words=(0, 7),
+        )
+
+
+def credit(loss: Row, circuit: Row | None) -> str:
+    """`loss` is the model under study against the new one; `circuit`, that against its twin."""
+    if loss["verdict"] != "worse":
+        return "No gain is shown."
+    if circuit is None:
+        return "A gain, but with no twin to say where it comes from."
+    twin_gains = circuit["against_mean"] > loss["model_mean"]
+    if circuit["verdict"] == "better":
+        if twin_gains:
+            return "The twin gets part of the gain, and the circuit adds to it."
+        return "The twin does not get the gain, so it needs the circuit."
+    if twin_gains:
+        return "The twin gets the gain too, so it is credited to the features."
+    return "A gain, but this study cannot tell where it comes from."
+
+
+def _row(study: Study, loss: Row, twin: str | None) -> list[str | Cell]:
+    dataset, metric = loss["dataset"], loss["metric"]
+    circuit = study["comparisons"].first(dataset=dataset, metric=metric, against=twin)
+    gain = {"difference": -loss["difference"], "low": -loss["high"], "high": -loss["low"]}
+    return [
+        Cell(dataset, METRICS[metric]),
+        percent(study.commonest(dataset, metric)),
+        percent(loss["model_mean"]),
+        percent(loss["against_mean"]),
+        percent(circuit["against_mean"] if circuit else None),
+        *(
+            Cell(points(row["difference"]), difference_interval(row)) if row else percent(None)
+            for row in (gain, circuit)
+        ),
+        Cell(credit(loss, circuit), style="phrase"),
+    ]

@@ -1,0 +1,51 @@
+"""Write the report, and print the results."""
+
+from pathlib import Path
+
+import layout
+
+from qhead.analysis.columns import COLUMNS
+from qhead.analysis.settings import StatsSettings
+from qhead.base.files import read_json, write_text
+from qhead.report.page import render
+from qhead.report.settings import StudySettings
+from qhead.report.study import Rows, Study
+from qhead.report.terminal import results
+
+TABLES = (*COLUMNS.keys() - {"headline_curve"}, "entanglement", "hardware", "transpiled")
+# Only study 1 has these two.
+REFERENCES = Path("references.csv")
+TIMINGS = Path("benchmarks/results/prediction.json")
+
+
+def main() -> None:
+    tables = {
+        name: Rows.read(path) if (path := layout.METRICS / f"{name}.csv").is_file() else Rows()
+        for name in TABLES
+    }
+    names = tables["models"].distinct("dataset")
+    study = Study(
+        settings=layout.params("study", StudySettings),
+        alpha=layout.params("stats", StatsSettings).alpha,
+        tables=tables,
+        summaries={name: read_json(layout.SPLITS / name / "summary.json") for name in names},
+        encoders={name: read_json(layout.EMBEDDINGS / name / "encoder.json") for name in names},
+        design=layout.design(tables["models"].where(under_study=True)[0]["model"]),
+        references=references(names) if REFERENCES.is_file() else Rows(),
+        timings=read_json(TIMINGS) if TIMINGS.is_file() else None,
+    )
+    write_text(layout.REPORT, render(study))
+    print(f"{results(study)}\n\nReport: {layout.REPORT.resolve()}")
+
+
+def references(names: list[str]) -> Rows:
+    # These load SciPy, which the report has no other use for.
+    from qhead.analysis.references import read_references
+    from qhead.corpora.dataset import Dataset
+
+    datasets = {name: Dataset.load(layout.SPLITS / name) for name in names}
+    return Rows(run.model_dump() for run in read_references(REFERENCES, datasets))
+
+
+if __name__ == "__main__":
+    layout.execute(main)
