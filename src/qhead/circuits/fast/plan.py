@@ -65,12 +65,12 @@ class Plan:
 
 def make_plan(circuit: Circuit, preparable: int = 0) -> Plan:
     """Schedule `circuit`. Qubits whose bits are in `preparable` may be prepared on their own."""
+    _check(circuit)
     wires = [Wire(1 << bit, 1 << bit) for bit in reversed(range(circuit.qubits))]
     angles: list[Angle] = []
     preparation: list[Rotation] = []
     stages: list[Stage] = []
     for gate in circuit.gates:
-        _check(gate, circuit)
         for wire, mixes, angle in _lower(gate, wires):
             rotation = Rotation(wire.mask, wire.flip if mixes else 0, len(angles))
             sign = -1 if wire.inverted else 1
@@ -87,12 +87,19 @@ def make_plan(circuit: Circuit, preparable: int = 0) -> Plan:
     return Plan(angles, preparation, stages, closing, wires)
 
 
-def _check(gate: Gate, circuit: Circuit) -> None:
+def _check(circuit: Circuit) -> None:
+    """Refuse what the kernels would skip, or would read or write out of bounds."""
+    if circuit.formulas or circuit.foreign:
+        raise QheadError("This circuit has formulas or foreign operations: run it in CircuitLayer.")
+    if circuit.start == "amplitudes" and not 0 < circuit.inputs <= 2**circuit.qubits:
+        raise QheadError(f"{circuit.qubits} qubits cannot start from {circuit.inputs} amplitudes.")
     sizes = {"input": circuit.inputs, "weight": circuit.weight_count}
-    source, index, _, _ = gate.angle or Angle("constant")
-    wires = set(gate.wires).intersection(range(circuit.qubits))
-    if len(wires) != len(gate.wires) or (source in sizes and not 0 <= index < sizes[source]):
-        raise QheadError(f"{gate} repeats a wire, or names one or an angle that the circuit lacks.")
+    for gate in circuit.gates:
+        source, index, _, _ = gate.angle or Angle("constant")
+        has_angle = source == "constant" or 0 <= index < sizes.get(source, 0)
+        wires = set(gate.wires).intersection(range(circuit.qubits))
+        if not has_angle or len(wires) != len(gate.wires):
+            raise QheadError(f"{gate} repeats a wire, or names a wire or angle that is not there.")
 
 
 def _earliest(rotation: Rotation, stages: list[Stage]) -> int:

@@ -1,4 +1,4 @@
-"""The simulator's public face: it checks the tensors, and hands them to the engine for their device."""
+"""The simulator's public face: it checks tensors, and hands them to their device's engine."""
 
 from functools import lru_cache
 
@@ -8,7 +8,7 @@ from torch import Tensor
 from qhead.base.errors import QheadError
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.cpu.engine import CpuEngine
-from qhead.circuits.fast.gpu import TorchEngine
+from qhead.circuits.fast.gpu.engine import TorchEngine
 from qhead.circuits.fast.memory import require_memory, state_bytes
 
 Engine = CpuEngine | TorchEngine

@@ -66,7 +66,7 @@ def _compile(itemsize: int, planes: int, wide: bool) -> bytes:
     module = llvm.parse_assembly(str(write_kernels(itemsize, planes, wide)))
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    # The kernels are already unrolled and vectorised, so they need only their variables in registers.
+    # The kernels come unrolled and vectorised, so they need only their variables in registers.
     passes = llvm.create_new_module_pass_manager()
     passes.add_sroa_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))

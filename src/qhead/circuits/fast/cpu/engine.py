@@ -18,9 +18,11 @@ from qhead.circuits.fast.derivatives import refuse_second_derivatives
 from qhead.circuits.fast.memory import KEPT_BYTES
 
 # In vectors visited: about a millisecond of training, which repays handing it to a thread.
-PIECE_COST = 2**20
+PIECE_COST = 2**19
 # A thread holds on to a workspace up to this size, which spares the next call its page faults.
 HELD_BYTES = 2**26
+# Fewer threads run where their workspaces together would pass this.
+THREADS_BYTES = 2**30
 CPU = torch.device("cpu")
 
 _thread = threading.local()
@@ -49,9 +51,9 @@ class CpuEngine:
         program, kept = runner.program, runner.room_for_states(rows)
         runner.forward(inputs.contiguous(), weights.contiguous(), kept)
         stored = kept.unflatten(1, (-1, program.planes, LANES))
-        scaled = stored[:, : program.size] * stored[:, program.size, None, :1]
-        real, imaginary = scaled[:, :, 0], scaled[:, :, 1:].sum(2)
-        tiles = torch.complex(real, imaginary)
+        amplitudes, scales = stored[:, :-1], stored[:, -1:, 0]
+        # A real circuit stores no second plane, and the sum of none is zero.
+        tiles = torch.complex(amplitudes[:, :, 0], amplitudes[:, :, 1:].sum(2)) * scales
         states = tiles.flatten(1) if program.wide else tiles.mT.flatten(0, 1)[:rows]
         return states[:, torch.from_numpy(program.final_order())]
 
@@ -76,7 +78,8 @@ class Runner:
 
     def __init__(self, circuit: Circuit, dtype: torch.dtype, *, measured: bool) -> None:
         self.program = program = Program(circuit, measured=measured)
-        self._circuit, self._dtype, self._itemsize = circuit, dtype, dtype.itemsize
+        self._circuit, self._dtype = circuit, dtype
+        self._workspace_bytes = program.workspace_length * dtype.itemsize
         self._kernels = load_kernels(dtype.itemsize, program.planes, program.wide)
         self._tables = [t.ctypes.data for t in (program.header, program.passes, program.terms)]
         # Pieces depend on the circuit alone, so sums run in one order on any number of threads.
@@ -95,7 +98,7 @@ class Runner:
         if rows <= self._piece:
             self._call(self._kernels.forward, kept, weights, inputs, outputs)
         else:
-            _each(
+            self._each(
                 lambda *piece: self._call(self._kernels.forward, piece[0], weights, *piece[1:]),
                 self._split_states(kept, rows),
                 inputs.split(self._piece),
@@ -109,7 +112,7 @@ class Runner:
         rows, by_input = inputs.shape[0], torch.zeros_like(inputs)
         if rows <= self._piece:
             return by_input, self._backward_piece(weights, kept, inputs, upstream, by_input)
-        first, *others = _each(
+        first, *others = self._each(
             lambda *piece: self._backward_piece(weights, *piece),
             self._split_states(kept, rows),
             *(tensor.split(self._piece) for tensor in (inputs, upstream, by_input)),
@@ -132,6 +135,10 @@ class Runner:
         self._call(self._kernels.backward, kept, weights, inputs, upstream, gradients)
         return by_weight
 
+    def _each(self, work: Callable[..., Any], *pieces: Any) -> list:
+        threads = min(torch.get_num_threads(), THREADS_BYTES // self._workspace_bytes)
+        return list((map if threads < 2 else _pool(threads, os.getpid()).map)(work, *pieces))
+
     def _split_states(self, kept: Tensor | None, rows: int) -> Any:
         if kept is None:
             return [None] * -(-rows // self._piece)
@@ -146,7 +153,7 @@ class Runner:
         outputs: Tensor,
         gradients: tuple[int, int] = (0, 0),
     ) -> None:
-        workspace = _workspace(self.program.workspace_length * self._itemsize)
+        workspace = _workspace(self._workspace_bytes)
         kernel(
             *self._tables,
             workspace.data_ptr(),
@@ -168,11 +175,6 @@ def _workspace(size: int) -> Tensor:
     if size <= HELD_BYTES:
         _thread.size, _thread.workspace = size, workspace
     return workspace
-
-
-def _each(work: Callable[..., Any], *pieces: Any) -> list:
-    threads = torch.get_num_threads()
-    return list((map if threads == 1 else _pool(threads, os.getpid()).map)(work, *pieces))
 
 
 @cache

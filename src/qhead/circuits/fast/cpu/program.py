@@ -98,7 +98,7 @@ class Program:
             diagonal = [] if is_sweep(stage) else stage
 
     def _add_sweep(self, diagonal: Stage, sweep: Stage) -> None:
-        """A pass costs its trip through the cache, so leftover RYs ride with the RZs before them."""
+        """A pass costs its loads and stores, so leftover RYs ride with the RZs before them."""
         if self.wide:
             self._realign(sweep)
         terms = list(map(self._term, sweep))

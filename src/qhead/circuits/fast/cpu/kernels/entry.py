@@ -37,7 +37,8 @@ def _share(tile: Tile) -> None:
 
 
 def _forward(tile: Tile) -> None:
-    for tile.state in tile.each():
+    for kept in tile.each():
+        tile.state = kept
         for number in loop(tile.header.passes):
             step = tile.passes[number]
             _run(tile, step, backward=False)

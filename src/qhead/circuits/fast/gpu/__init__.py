@@ -1,0 +1,1 @@
+"""The plan as torch operations, which run on any device. CUDA tensors come here."""
