@@ -21,13 +21,13 @@ from qhead.analysis.evidence import (
     Untestable,
     about,
     ahead,
+    as_printed,
     at_least,
     judged,
     untested,
 )
 from qhead.analysis.intervals import Interval, interval
 from qhead.analysis.seed_tests import brown_forsythe, deviation
-from qhead.analysis.wording import points
 
 PAWS_CIRCUITS = ("quantum", "quantum_hea", "quantum_amplitude")
 NEAR = 0.2  # a depth is near the paper's within this share of it
@@ -104,7 +104,7 @@ def robust_on_paws(evidence: Evidence) -> Iterator[Part]:
         yield evidence.lead(
             *(circuit, "mlp", "paws", "balanced_accuracy", rule),
             corrected_for=len(PAWS_CIRCUITS),
-            printed=f"{points(recall)} points of recall",
+            printed=f"{as_printed(recall)} in recall",
         )
     quantum = evidence.result("quantum", dataset)
     balanced = quantum.estimate("balanced_accuracy")
@@ -128,7 +128,7 @@ def beats_distilbert(evidence: Evidence) -> Iterator[Part]:
     heading = (
         "accuracy, quantum minus distilbert_4bit (one seed)",
         "qqp",
-        f"{points(lead)} points",
+        as_printed(lead),
     )
     try:
         ours, theirs, flaw = evidence.beside_reference("quantum", "distilbert_4bit", "qqp")
@@ -141,7 +141,7 @@ def beats_distilbert(evidence: Evidence) -> Iterator[Part]:
         )
 
     trained = evidence.result("quantum", "qqp").runs[0].parameters
-    total = trained + evidence.encoder_parameters["qqp"]
+    total = trained + evidence.encoder_parameters.get("qqp", 0)
     reason = f"The head trains {trained:,} parameters, and has {total:,} with its frozen encoder."
     if distilbert := evidence.reference("distilbert_4bit", "qqp"):
         size = distilbert.total_parameters

@@ -87,7 +87,7 @@ class Evidence:
     ) -> Part:
         """`model` minus `against`. `printed` is the paper's figure, if not that same difference."""
         gap = paper.lead(model, against, dataset, metric)
-        printed = printed or ("" if gap is None else f"{points(gap)} points")
+        printed = printed or ("" if gap is None else as_printed(gap))
         measure = f"{METRIC_NAMES[metric]}, {model} minus {against}"
         dataset = self.largest(dataset)
         try:
@@ -134,6 +134,11 @@ def judged(
     return Part(measure, dataset, printed, verdict, reason, found.value, low, high, 1 - alpha, unit)
 
 
+def as_printed(lead: float) -> str:
+    """In words, since a cell that starts with a sign is escaped for spreadsheets."""
+    return f"{100 * abs(lead):.2f} points {'ahead' if lead > 0 else 'behind'}"
+
+
 def untested(measure: str, dataset: str, printed: str, lack: Untestable) -> Part:
     return Part(measure, dataset, printed, NOT_TESTED, f"Not tested: {lack}.")
 
@@ -158,7 +163,7 @@ def about(size: float, margin: float) -> Rule:
 
     def rule(value: float, low: float, high: float) -> tuple[str, str]:
         if low > 0 and value >= size - margin:
-            return SUPPORTED, "a lead of the paper's size or more"
+            return SUPPORTED, "a lead near the paper's size, or larger"
         if high < size - margin:
             return NOT_SUPPORTED, "a lead of the paper's size is ruled out"
         return INCONCLUSIVE, "a lead of the paper's size is neither shown nor ruled out"

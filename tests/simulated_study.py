@@ -1,0 +1,91 @@
+"""A study's stage outputs with made-up predictions, for testing what reads them."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+from safetensors.numpy import save_file
+from scipy.special import softmax
+
+from qhead.analysis.columns import CURVE, ENTANGLEMENT, Q
+from qhead.base.files import write_csv, write_json
+from qhead.corpora.dataset import Dataset
+from qhead.corpora.schema import Schema
+from qhead.study.designs import resolve
+from qhead.study.params import Params
+
+STAGES = Path(__file__).parents[1] / "stages"
+SPLITS = {"train": 60, "validation": 50, "test": 400}
+
+
+def run_stage(name):
+    """In the current folder."""
+    sys.path.insert(0, str(STAGES))
+    try:
+        runpy.run_path(str(STAGES / f"{name}.py"))["main"]()
+    finally:
+        sys.path.remove(str(STAGES))
+
+
+def table(name):
+    return pd.read_csv(f"metrics/{name}.csv")
+
+
+def pairs(splits=SPLITS, classes=("no", "yes")):
+    """Distinct pairs, of which the first class is the commonest."""
+    split = np.repeat(list(splits), list(splits.values()))
+    index = np.arange(len(split))
+    texts = {f"input_{side}": [f"text {row} {side}" for row in index] for side in (0, 1)}
+    label = index % (len(classes) + 1) % len(classes)
+    schema = Schema(kind="pair", columns=("a", "b"), label="label", classes=classes)
+    return Dataset(pd.DataFrame({"split": split, "label": label, **texts}), schema)
+
+
+def write_study(datasets, skill=lambda model, dataset: 1.5, noise=0.3, **params):
+    """Fill the current folder. `skill` is how far a model lifts the right class's logit."""
+    data = {name: {"corpus": "mrpc"} for name in datasets}
+    params = {"seeds": [0, 1, 2], "data": data, "model": {}, **params}
+    Path("params.yaml").write_text(yaml.safe_dump({"study": {}, **params}, sort_keys=False))
+    designs = resolve(Params(**params))
+    write_json(Path("data/designs/all-models.json"), [design.name for design in designs])
+    for design in designs:
+        write_json(Path(f"data/designs/{design.name}.json"), design.model_dump(mode="json"))
+
+    random, paws, entanglement = np.random.default_rng(0), {}, []
+    for name, dataset in datasets.items():
+        dataset.save(Path("data/splits", name))
+        write_json(Path("data/embeddings", name, "encoder.json"), {"parameters": 1_000_000})
+        truth = np.eye(len(dataset.schema.classes))[dataset.rows["label"]]
+        difficulty = random.normal(size=truth.shape)
+        for design in (design for design in designs if name in design.datasets):
+            for seed in [0] if design.role == "rule" else params["seeds"]:
+                logits = skill(design.name, name) * truth + difficulty
+                logits += random.normal(0, noise, truth.shape)
+                if design.kind == "majority":
+                    logits = np.tile(truth.mean(axis=0), (len(truth), 1))
+                answers = softmax(logits, axis=1).astype(np.float32)
+                key, own = f"{design.name}/{seed}/{name}", {}
+                for split, rows in dataset.rows.groupby("split").indices.items():
+                    if split.startswith("paws"):
+                        paws[f"{key}/{split}"] = answers[rows]
+                    elif split != "train":
+                        own[split] = answers[rows]
+                _write_run(Path("data/runs", key), design, seed, name, own)
+                if design.circuit:
+                    run = {"dataset": name, "model": design.name, "seed": seed}
+                    entanglement.append(run | {k: random.random() for k in (*Q, "angles_moved")})
+    write_csv(Path("metrics/entanglement.csv"), entanglement, ENTANGLEMENT)
+    if paws:
+        save_file(paws, "data/paws.safetensors")
+
+
+def _write_run(folder, design, seed, dataset, probabilities):
+    epochs = 0 if design.role == "rule" else seed + 2
+    saved = {"seed": seed, "dataset": dataset, "parameters": 2000, "epochs": epochs}
+    write_json(folder / "model.json", saved | {"best_epoch": min(epochs, 1)})
+    curve = [{"epoch": epoch + 1, **dict.fromkeys(CURVE, seed / 10)} for epoch in range(epochs)]
+    write_csv(folder / "curve.csv", curve, ("epoch", *CURVE))
+    save_file(probabilities, folder / "probabilities.safetensors")
