@@ -10,7 +10,8 @@ Array = NDArray[np.float64]
 
 def moments(rows: Rows) -> tuple[Array, Array]:
     """Mean and covariance of the vectors, each counted as often as it appears."""
-    mean = sum(chunk.sides().sum(axis=(0, 1)) for chunk in rows.chunks()) / rows.index.size
+    totals = [chunk.sides().sum(axis=(0, 1)) for chunk in rows.chunks()]
+    mean = np.sum(totals, axis=0) / rows.index.size
     scatter = np.zeros((len(mean), len(mean)))
     for chunk in rows.chunks():
         centred = chunk.sides().reshape(-1, len(mean)) - mean

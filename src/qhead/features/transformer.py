@@ -12,7 +12,7 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from sentence_transformers import SentenceTransformer
-from sentence_transformers.sentence_transformer.modules import Pooling
+from sentence_transformers.sentence_transformer import modules
 from sentence_transformers.util import batch_to_device
 from transformers.utils import logging as transformers_logging
 
@@ -39,8 +39,7 @@ class Transformer:
                 f"or a folder written by SentenceTransformer.save.\nReason: {reason}"
             ) from None
         if settings.pooling == "first_token":
-            first_token = Pooling(model[0].get_embedding_dimension(), "cls")
-            model = SentenceTransformer(modules=[model[0], first_token])
+            model = _pool_first_token(model, settings.name)
         self.model = model.float().eval()
         self.max_tokens = _limit_tokens(model, settings)
         self.parameters = sum(weights.numel() for weights in model.parameters())
@@ -102,6 +101,14 @@ def plan_batches(lengths: dict[str, int], tokens: int, *, pad: bool) -> list[lis
             batches.append([text])
             width = lengths[text]
     return batches
+
+
+def _pool_first_token(model: SentenceTransformer, name: str) -> SentenceTransformer:
+    network = model[0]
+    if not isinstance(network, modules.Transformer):
+        raise QheadError(f"{name} is not a transformer. Set encoder.pooling to model.")
+    pooling = modules.Pooling(network.get_embedding_dimension(), "cls")
+    return SentenceTransformer(modules=[network, pooling])
 
 
 def _limit_tokens(model: SentenceTransformer, settings: EncoderSettings) -> int | None:
