@@ -97,7 +97,7 @@ def _choose_label(columns: list[Column], table: Table) -> str:
     candidates = [column for column in candidates if not column.is_sparse] or candidates
     if not table.has_header:  # with no names to go by, a column of 0 and 1 stands out
         candidates = [column for column in candidates if column.values == {"0", "1"}] or candidates
-    candidates = candidates or [column for column in columns if column.cells]
+    candidates = candidates or [c for c in columns if c.cells and not names.is_id(c.name)]
     if len(candidates) != 1:
         raise _unclear(table, "the label", [column.name for column in candidates], "--label COLUMN")
     return candidates[0].name

@@ -30,14 +30,14 @@ class Column:
     @property
     def holds_splits(self) -> bool:
         known = [SPLIT_SPELLINGS.get(folded(cell)) for cell in self.cells]
-        return "train" in known and (all(known) or names.key(self.name) == "split")
+        return any(known) if names.key(self.name) == "split" else "train" in known and all(known)
 
     @property
     def holds_ids(self) -> bool:
         """By name, or as whole numbers that never repeat and are sorted, dense or of one length."""
         if names.is_id(self.name):
             return True
-        if len(self.values) < len(self.cells) or not all(cell.isdecimal() for cell in self.cells):
+        if not all(map(str.isdecimal, self.cells)) or len(self.values) < len(self.cells):
             return False
         ids = list(map(float, self.cells))
         return bool(ids) and (
@@ -53,21 +53,22 @@ class Column:
 
     @property
     def holds_words(self) -> bool:
-        letters = sum(map(str.isalpha, joined := "".join(self.cells[:200])))
-        return letters > len(joined) / 2
+        """Mostly letters, and too varied to be categories."""
+        joined = "".join(self.cells[:200])
+        has_letters = sum(map(str.isalpha, joined)) > len(joined) / 2
+        return has_letters and len(self.values) > min(len(self.cells) / 2, 100)
 
     @property
     def holds_text(self) -> bool:
         """By name, or as varied phrases. Some scripts put no spaces between words."""
-        if self.is_sparse or self.holds_numbers or names.is_id(self.name):
+        if names.stem(self.name) in names.TEXT_NAMES and not self.holds_numbers:
+            return not self.holds_classes or any(" " in value for value in self.values)
+        if self.is_sparse or names.is_id(self.name):
             return False
-        if names.stem(self.name) in names.TEXT_NAMES:
-            return True
         phrases = sum(
             len(cell.split()) > 2 or (len(cell) > 7 and not cell.isascii()) for cell in self.cells
         )
-        is_varied = len(self.values) > min(len(self.cells) / 2, 100)
-        return self.holds_words and is_varied and phrases > len(self.cells) / 2
+        return self.holds_words and phrases > len(self.cells) / 2
 
 
 def profile(sample: pd.DataFrame) -> list[Column]:

@@ -30,4 +30,5 @@ def _texts(cells: pd.DataFrame, table: Table) -> pd.DataFrame:
                 f"{table}, line {too_long.idxmax()}: {column} has over {MAX_CHARACTERS:,} "
                 "characters. Shorten it: an encoder reads only the first few hundred words."
             )
-    return cells.where(cells != "")
+    # macOS can store an accent apart from its letter.
+    return cells.apply(lambda texts: texts.str.normalize("NFC")).where(cells != "")

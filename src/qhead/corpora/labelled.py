@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from qhead.base.errors import QheadError
@@ -55,8 +56,8 @@ def _usable_rows(table: Table, settings: TableSettings, dropped: Dropped) -> pd.
             bar.update(len(chunk))
             chunk = dropped.without(chunk, chunk[inputs[0]].isna(), MALFORMED)
             part = read_inputs(chunk).assign(**{role: chunk[name] for role, name in others.items()})
-            for place, name in enumerate(inputs):
-                reason = f"no number in {name}" if settings.numeric else "blank text"
+            for place in np.flatnonzero(part.isna().any()):
+                reason = f"no number in {inputs[place]}" if settings.numeric else "blank text"
                 part = dropped.without(part, part[f"input_{place}"].isna(), reason)
             parts.append(part)
     usable = sum(map(len, parts))

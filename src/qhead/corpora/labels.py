@@ -10,7 +10,7 @@ from qhead.corpora.repeats import folded
 PLACEHOLDER = "-1"
 MISSING_NUMBERS = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 POSITIVE = {
-    *("1", "yes", "y", "true", "t", "positive", "pos", "good", "spam"),
+    *("1", "yes", "y", "true", "t", "positive", "pos", "good", "spam", "ja", "oui", "sí"),
     *("duplicate", "paraphrase", "same", "similar", "match", "equivalent", "entailment"),
 }
 NEGATIVE = {"0", "no", "n", "false", "f", "negative", "neg", "bad", "ham", "different", "other"}
@@ -44,7 +44,7 @@ def order_classes(labels: pd.Series, positive: str | None, source: object) -> tu
         classes.sort(key=lambda name: name == chosen)
     elif len(classes) == 2 and not numbered:
         # Where the words do not tell, the rarer class is the one worth finding.
-        classes.sort(key=lambda name: (_positivity(name, classes), -counts[name]))
+        classes.sort(key=lambda name: (_positivity(name, list(counts)), -counts[name]))
     return tuple(classes)
 
 

@@ -20,16 +20,22 @@ _NUMBER = re.compile("|".join(_PATTERNS.values()))
 _SPELLINGS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", "-  ")
 
 
+def _respelled(cell: str) -> str:
+    return cell if cell.isascii() else cell.translate(_SPELLINGS)
+
+
 def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell.translate(_SPELLINGS)))
+    return bool(_NUMBER.fullmatch(_respelled(cell)))
 
 
 def decimal_mark(cells: Iterable[str], source: object) -> str:
     """The mark under which more of a table's `cells` are numbers."""
-    plain = [cell.translate(_SPELLINGS) for cell in cells]
-    point, comma = (sum(map(bool, map(re.compile(_PATTERNS[m]).fullmatch, plain))) for m in ".,")
+    plain = [_respelled(cell) for cell in cells]
     unclear = next((cell for cell in plain if "," in cell and is_number(cell)), None)
-    if point == comma and unclear:
+    if unclear is None:
+        return "."
+    point, comma = (sum(map(bool, map(re.compile(_PATTERNS[m]).fullmatch, plain))) for m in ".,")
+    if point == comma:
         raise QheadError(
             f"{source}: the comma in {unclear} could mark decimals or thousands. "
             "Save the numbers with a decimal point and no thousands separator."

@@ -21,9 +21,10 @@ def read_inputs(
 
     A row that cannot be used (blank, malformed, or with no number where one is needed) keeps its
     place with all its inputs missing, so `chunk.isna().any(axis=1)` finds it. Blank rows at the
-    end are not rows. A file or a column that cannot be found is refused before the first chunk.
+    end are not rows, and a file with only a header gives no chunk. A file or a column that cannot
+    be found is refused by the call itself.
     """
-    table = open_table(Path(path), columns or schema.columns)
+    table = open_table(Path(path), columns or schema.columns, any_size=True)
     chosen = [table.find(name) for name in columns] or _input_columns(table, schema)
     if len(chosen) != len(schema.columns):
         raise QheadError(
@@ -45,7 +46,8 @@ def _input_columns(table: Table, schema: Schema) -> list[str]:
     if not table.has_header and len(free) == len(schema.columns):
         return [column.name for column in free]
     # Numbers under other names could be other measurements, or the same in another order.
-    if schema.kind != "numeric":
+    # And a lone column's unfamiliar name could be its first text.
+    if schema.kind != "numeric" and (table.columns[1:] or names.is_familiar(table.columns[0])):
         texts = [column.name for column in free if column.holds_text]
         chosen = choose_texts(texts or [c.name for c in free if c.holds_words and not c.holds_ids])
         if len(chosen) == len(schema.columns):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from qhead.base.errors import QheadError
 from qhead.corpora import names
-from qhead.corpora.limits import MAX_CHARACTERS
+from qhead.corpora.limits import MAX_CHARACTERS, MAX_ROWS
 from qhead.corpora.tables.rows import PREVIEW_ROWS, Row, open_text, text_encoding
 
 SEPARATORS = "\t;,|"  # a tie goes to the one less usual in prose and numbers
@@ -26,7 +26,7 @@ def read_delimited(path: Path, wanted: Sequence[str]) -> Iterator[Row]:
             yield from _parse(lines, separator, quoted)
 
     # Quora's and Excel's tab-separated files quote their fields. In GLUE's, a quotation mark is
-    # text. Any line may be the first to tell them apart, so both readings cover the whole file.
+    # text. Any line may be the first to tell them apart, so a preview is not enough.
     quoted = separator != " " and (separator != "\t" or _fit(read(True)) >= _fit(read(False)))
     for row in read(quoted):
         if row.cells is None:
@@ -59,7 +59,7 @@ def _parse(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[Row]:
 def _fit(rows: Iterable[Row]) -> tuple[bool, int, int]:
     """Greater for the better reading: one that parses, has fewer ragged rows, and merges none."""
     widths: Counter[int] = Counter()
-    for row in rows:
+    for row in islice(rows, MAX_ROWS):
         if row.cells is None:
             return False, 0, 0
         if any(row.cells):

@@ -24,7 +24,9 @@ def find_start(rows: list[Cells], wanted: Sequence[str]) -> tuple[int, bool]:
     usual = {place for place, count in use.items() if count > len(rows) / 2}
     # A title has one cell. A header covers the usual columns, but pandas leaves its index unnamed.
     wide = [index for index in range(len(top)) if len(filled[index]) >= min(2, len(usual))]
-    header = next((index for index in wide if filled[index] >= usual - {0}), None)
+    covering = [index for index in wide if filled[index] >= usual - {0}]
+    familiar = [index for index in wide if sum(map(names.is_familiar, top[index])) >= 2]
+    header = next(iter(familiar or covering), None)
     if header is not None and _names_columns(rows[header], rows[header + 1 :]):
         return header, True
     return min(wide, default=0), False

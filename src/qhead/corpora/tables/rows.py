@@ -11,6 +11,7 @@ from qhead.base.errors import QheadError
 
 PREVIEW_ROWS = 1000  # enough to judge a file's layout
 PREVIEW_BYTES = 2**24
+CODECS = {"utf_8": "utf_8_sig", "utf_16": "utf_16", "cp1252": "cp1252"}  # likeliest first
 
 
 class Row(NamedTuple):
@@ -33,15 +34,11 @@ def text_encoding(path: Path) -> str:
         head = bytearray(file.read(PREVIEW_BYTES))
         while not head[-2:].isascii() and (more := file.read(2)):  # end on a whole character
             head += more
-    best = from_bytes(
-        head,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,  # a text that mentions a charset does not declare one
-        language_threshold=1,  # nor does the language say which of these three it is
-    ).best()
-    if best is None:
+    # Tables are fuller of symbols than the prose that the default threshold and ranking suit.
+    fits = from_bytes(head, cp_isolation=list(CODECS), threshold=0.5, preemptive_behaviour=False)
+    if not fits:
         raise _undecodable(path)
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    return CODECS[min((fit.encoding for fit in fits), key=list(CODECS).index)]
 
 
 @contextmanager

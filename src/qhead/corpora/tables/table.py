@@ -50,19 +50,21 @@ class Table:
             yield _frame(chunk, self.columns, columns)
 
     def filled_rows(self) -> Iterator[Row]:
-        """The rows that are not blank, within the limits of a study."""
-        if self.path.stat().st_size > MAX_FILE_BYTES:
-            raise QheadError(f"{self} is over {MAX_FILE_BYTES // 2**30} GiB. Use a sample of it.")
+        """The rows that are not blank, up to the most that a study takes."""
         for count, row in enumerate(filter(is_filled, self.rows)):
             if count == MAX_ROWS:
                 raise QheadError(f"{self} has over {MAX_ROWS:,} rows. Use a sample of them.")
             yield row
 
 
-def open_table(path: Path, wanted: Sequence[str] = (), sheet: str | None = None) -> Table:
+def open_table(
+    path: Path, wanted: Sequence[str] = (), sheet: str | None = None, *, any_size: bool = False
+) -> Table:
     """`wanted` are names that the header is expected to hold, which helps to find it."""
     if not path.is_file():
         raise QheadError(f"There is no file {path}. Check the path.")
+    if path.stat().st_size > MAX_FILE_BYTES and not any_size:
+        raise QheadError(f"{path} is over {MAX_FILE_BYTES // 2**30} GiB. Use a sample of it.")
     suffix = path.suffix.lower()
     if suffix in UNSUPPORTED:
         raise QheadError(f"{path}: unpack or save it as CSV, TSV, JSON Lines, Parquet or xlsx.")
