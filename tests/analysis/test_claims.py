@@ -84,7 +84,7 @@ def test_the_papers_figures_never_stand_in_for_missing_runs():
     claims = judge()
     assert claims["verdict"][[3, 7, 8]].tolist() == ["inconclusive", "not tested", "not tested"]
     assert "Not tested: bert_base was not run" in claims["reason"][3]
-    assert claims["ours"][[7, 8]].isna().all() and table("references").empty
+    assert claims["ours"][[7, 8]].isna().all()
 
 
 def test_a_changed_model_is_not_the_papers():

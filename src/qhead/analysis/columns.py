@@ -47,10 +47,6 @@ COLUMNS = {
     "curves": ("dataset", "model", "epoch", "seeds", *CURVE),
     "headline_curve": ("dataset", "model", "epoch", "seeds", *CURVE),
     "correlations": ("dataset", "inputs", "scope", "model", "points", "r", "low", "high", "p"),
-    "references": (
-        *("dataset", "model", "seed", "parameters", "total_parameters", "bytes_on_disk"),
-        *("accuracy", "f1", "validation_accuracy", "validation_f1"),
-    ),
     "paper": ("dataset", "model", "metric", "value", "sd", "source"),
     "claims": ("claim", "verdict", "statement", *_PART),
     "claim_parts": ("claim", "verdict", *_PART),

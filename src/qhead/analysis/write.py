@@ -49,7 +49,6 @@ def write_metrics(
         "curves": curves,
         "headline_curve": [row for row in curves if (row["dataset"], row["model"]) == headline],
         "correlations": correlations,
-        "references": [run.model_dump(include=set(COLUMNS["references"])) for run in references],
     }
     if with_paper:
         evidence = Evidence(
