@@ -1,6 +1,7 @@
 """A real DVC pipeline with a study's shape and trivial stages, which a test can hold or break."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -51,16 +52,17 @@ FILES = {
     ".dvcignore": "__pycache__\n",
     "src/qhead/__init__.py": "VERSION = 'first'\n",
     "stages/layout.py": """\
-import os, sys, time
+import os, sys, tempfile, time
 from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "src"))
 
 def obey():
     name = os.environ["DVC_STAGE"]
-    with open("control/log", "a") as log:
-        print(name, os.getpid(), file=log)
-    while Path("control", f"hold-{name}").exists():
-        time.sleep(0.02)
+    with tempfile.TemporaryDirectory(dir="control", prefix="scratch"):
+        with open("control/log", "a") as log:
+            print(name, os.getpid(), file=log)
+        while Path("control", f"hold-{name}").exists():
+            time.sleep(0.02)
     if (order := Path("control", f"do-{name}")).exists():
         exec(order.read_text())
 """,
@@ -151,6 +153,7 @@ class Study:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as at a terminal
         )
         self.processes.append(process)
         return process

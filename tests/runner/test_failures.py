@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 
-from toy_pipeline import DVC, RUNS, has_ended, until
+from toy_pipeline import DVC, QHEAD, RUNS, has_ended, until
 
 
 def hold_last_two_runs(study):
@@ -53,6 +53,17 @@ def test_a_signal_keeps_finished_stages(study, number):
     assert "Traceback" not in study.finish(process, status=128 + number)[1]
     assert study.recorded() == ["plan", "features", "train@a-0", "train@a-1"]
     assert all(map(has_ended, held))
+    assert not list(study.folder.glob("control/scratch*"))
+
+
+def test_long_work_outside_the_run_cache_is_recorded_at_once(study):
+    study.edit("dvc.yaml", "[data/designs]", "[{data/designs: {cache: false}}]")
+    study.hold("train@a-0")
+    everything_is_long = "import qhead.study.runner.coordinator as it; it.CHECKPOINT_SECONDS = 0; "
+    process = study.spawn(*QHEAD[:2], everything_is_long + QHEAD[2], "run", "train@a-0")
+    study.pid("train@a-0")
+    process.kill()
+    assert "plan" in study.recorded()
 
 
 def test_after_a_hard_kill_repro_redoes_only_unfinished_stages(study, reproduced):
@@ -82,7 +93,7 @@ def test_a_run_holds_the_lock_and_listens_on_loopback_only(study):
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
     rival, repro = study.start(), study.spawn(*DVC, "repro")
     assert "another `qhead run` or `dvc`" in study.finish(rival, status=1)[1]
-    assert "Unable to acquire lock" in study.finish(repro, status=1)[1]
+    assert "Unable to acquire lock" in study.finish(repro, status=255)[1]
 
 
 def test_a_running_repro_is_left_alone(study):

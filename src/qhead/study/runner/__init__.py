@@ -3,5 +3,5 @@
 coordinator   walks the graph, asking `pipeline` what is stale and `pool` to run it
 pipeline      DVC's side: staleness, the run cache and dvc.lock
 pool          Dask's side: which workers are fit, busy or lost
-worker        runs on a Dask worker, and keeps an `interpreter` warm for each of its threads
+worker        runs on a Dask worker, where each thread is a `seat` with a warm `interpreter`
 """

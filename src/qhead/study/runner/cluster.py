@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
+from distributed.comm import get_address_host_port
 
 from qhead.base.errors import QheadError
 
@@ -38,8 +39,9 @@ def connect(scheduler: str | None, jobs: int | None) -> Iterator[Client]:
 
 def existing(scheduler: str) -> Client:
     try:
+        get_address_host_port(scheduler)  # a Client given a malformed address hangs at exit
         return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, NotImplementedError) as error:
         raise QheadError(
             f"no Dask scheduler answers at {scheduler} ({error}). "
             "Give the address that it printed, such as tcp://HOST:8786."

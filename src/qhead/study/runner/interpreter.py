@@ -55,6 +55,7 @@ def listen(worker: Connection, jobs: SimpleQueue[dict[str, Any]]) -> None:
 
 def serve(worker: Connection) -> None:
     os.set_inheritable(worker.fileno(), False)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     jobs: SimpleQueue[dict[str, Any]] = SimpleQueue()
     Thread(target=listen, args=(worker, jobs), daemon=True).start()
     job = jobs.get()
