@@ -139,8 +139,7 @@ stages:
       - data/features
       - data/runs
     params: [seeds]
-    outs:
-      - metrics/entanglement.csv: {cache: false}
+    outs: [data/measures/entanglement.csv]
 
   hardware:
     desc: Score the circuits under shots and noise, and count their cost on a device
@@ -157,9 +156,7 @@ stages:
       - data/features
       - data/runs
     params: [seeds, hardware]
-    outs:
-      - metrics/hardware.csv: {cache: false}
-      - metrics/transpiled.csv: {cache: false}
+    outs: [data/measures/hardware.csv, data/measures/transpiled.csv]
 
   stats:
     desc: Score every run, compare the models, and judge the paper's claims
@@ -177,26 +174,11 @@ stages:
       - data/embeddings
       - data/runs
       - data/paws.safetensors
-      - metrics/entanglement.csv
-      - metrics/transpiled.csv
+      - data/measures
       - references.csv
     params: [seeds, stats, study.paper]
-    metrics:
-      - metrics/summary.json: {cache: false}
     outs:
-      - metrics/runs.csv: {cache: false}
-      - metrics/means.csv: {cache: false}
-      - metrics/models.csv: {cache: false}
-      - metrics/test_sets.csv: {cache: false}
-      - metrics/comparisons.csv: {cache: false}
-      - metrics/pairwise.csv: {cache: false}
-      - metrics/confusion.csv: {cache: false}
-      - metrics/correlations.csv: {cache: false}
-      - metrics/curves.csv: {cache: false}
-      - metrics/headline_curve.csv: {cache: false}
-      - metrics/paper.csv: {cache: false}
-      - metrics/claims.csv: {cache: false}
-      - metrics/claim_parts.csv: {cache: false}
+      - metrics: {cache: false}
 
   report:
     desc: Write the report, and print the results
@@ -214,25 +196,13 @@ stages:
       - data/designs
       - data/splits
       - data/embeddings
-      - metrics/test_sets.csv
-      - metrics/models.csv
-      - metrics/runs.csv
-      - metrics/means.csv
-      - metrics/comparisons.csv
-      - metrics/pairwise.csv
-      - metrics/confusion.csv
-      - metrics/curves.csv
-      - metrics/entanglement.csv
-      - metrics/correlations.csv
-      - metrics/paper.csv
-      - metrics/claims.csv
-      - metrics/claim_parts.csv
-      - metrics/hardware.csv
-      - metrics/transpiled.csv
+      - metrics
       - references.csv
       - benchmarks/results
     params: [study, stats.alpha]
     outs: [report/index.html]
+
+metrics: [metrics/summary.json]
 
 plots:
   - Learning curve of the model under study:

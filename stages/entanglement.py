@@ -21,7 +21,7 @@ def main() -> None:
         | measure(load_model(run.folder), training_rows(run.features))
         for run in progress(runs, "Entanglement")
     ]
-    write_csv(layout.METRICS / "entanglement.csv", rows, ENTANGLEMENT)
+    write_csv(layout.MEASURES / "entanglement.csv", rows, ENTANGLEMENT)
 
 
 if __name__ == "__main__":

@@ -32,14 +32,14 @@ def main() -> None:
             with repeatable(run.seed):
                 scores = sweeps.sweep(head, features, labels, settings, run.seed)
             rows += [{"dataset": dataset, **name, **row} for row in scores]
-    write_csv(layout.METRICS / "hardware.csv", sweeps.with_enough_shots(rows), sweeps.COLUMNS)
+    write_csv(layout.MEASURES / "hardware.csv", sweeps.with_enough_shots(rows), sweeps.COLUMNS)
 
     designs = list({run.design.name: run.design for run in runs}.values())
     if not cost.has_qiskit():
         print("Qiskit is absent, so transpiled.csv is empty. Install qhead[qiskit] to fill it.")
         designs = []
     costs = cost.device_costs(designs, settings.transpiler_seed)
-    write_csv(layout.METRICS / "transpiled.csv", costs, cost.COLUMNS)
+    write_csv(layout.MEASURES / "transpiled.csv", costs, cost.COLUMNS)
 
 
 def chosen_runs(settings: HardwareSettings) -> list[layout.Run]:

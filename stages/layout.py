@@ -38,6 +38,7 @@ EMBEDDINGS = Path("data/embeddings")
 FEATURES = Path("data/features")
 RUNS = Path("data/runs")
 PAWS = Path("data/paws.safetensors")
+MEASURES = Path("data/measures")
 METRICS = Path("metrics")
 REPORT = Path("report/index.html")
 

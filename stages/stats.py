@@ -1,5 +1,6 @@
 """Score every run, compare the models, and judge the paper's claims."""
 
+import shutil
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,10 @@ def main() -> None:
         Run.load(run.folder, run.design, paws[f"{run.design.name}/{run.seed}/{run.dataset}"])
         for run in layout.runs()
     ]
+    # DVC cannot restore a stage whose outputs are kept in git, so the slow ones write elsewhere.
+    shutil.copytree(
+        layout.MEASURES, layout.METRICS, dirs_exist_ok=True, copy_function=shutil.copyfile
+    )
     write_metrics(
         layout.METRICS,
         Results(datasets, runs),

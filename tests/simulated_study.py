@@ -77,7 +77,7 @@ def write_study(datasets, skill=lambda model, dataset: 1.5, noise=0.3, **params)
                 if design.circuit:
                     run = {"dataset": name, "model": design.name, "seed": seed}
                     entanglement.append(run | {k: random.random() for k in (*Q, "angles_moved")})
-    write_csv(Path("metrics/entanglement.csv"), entanglement, ENTANGLEMENT)
+    write_csv(Path("data/measures/entanglement.csv"), entanglement, ENTANGLEMENT)
     if paws:
         save_file(paws, "data/paws.safetensors")
 

@@ -46,7 +46,7 @@ def write_references(accuracy, splits=None):
 def write_depths(*depths):
     circuit = {"ansatz": "hardware_efficient_ry", "layers": 3, "qubits": 10}
     rows = [circuit | {"basis": f"basis {depth}", "depth": depth} for depth in depths]
-    write_csv(Path("metrics/transpiled.csv"), rows)
+    write_csv(Path("data/measures/transpiled.csv"), rows)
 
 
 def judge(skill=as_the_paper_says, datasets=DATASETS, **params):

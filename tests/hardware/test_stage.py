@@ -71,12 +71,12 @@ def study(trained, monkeypatch):
 
 def run_stage():
     runpy.run_path(STAGES / "hardware.py")["main"]()
-    return [Path(f"metrics/{name}.csv").read_bytes() for name in ("hardware", "transpiled")]
+    return [Path(f"data/measures/{name}.csv").read_bytes() for name in ("hardware", "transpiled")]
 
 
 def test_the_stage_scores_each_condition_repeatably(study):
     assert run_stage() == run_stage()
-    table = pd.read_csv("metrics/hardware.csv")
+    table = pd.read_csv("data/measures/hardware.csv")
     assert list(table.dataset) == ["toy"] * 5 + ["paws"] * 5
     exact, one_shot, many_shots, quiet, loud = table[table.dataset == "toy"].itertuples()
     right = load_model(MODEL).head.logits(study.features).argmax(dim=1) == study.labels
@@ -87,7 +87,7 @@ def test_the_stage_scores_each_condition_repeatably(study):
     assert min(many_shots.accuracy, quiet.accuracy) > exact.accuracy - 0.02
     assert (loud.two_qubit_error, loud.readout_error, many_shots.shots) == (0.25, 0.5, 4096)
     if has_qiskit():
-        costs = pd.read_csv("metrics/transpiled.csv").groupby("circuit", sort=False).layers.first()
+        costs = pd.read_csv("data/measures/transpiled.csv").groupby("circuit", sort=False).layers.first()
         usual = {"strongly_entangling": 6, "hardware_efficient_ry": 3, "dressed": 4}
         assert costs.to_dict() == {"quantum": 2, **usual}
 

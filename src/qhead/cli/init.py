@@ -34,6 +34,7 @@ def init(
     table = infer_columns(data or SAMPLE, text or (), label, split, group)
     create_study(folder, table, encoder)
     choices = {
+        "Sheet": table.sheet,
         "Text" if table.text else "Numbers": ", ".join(table.inputs),
         "Label": table.label,
         "Positive class": table.positive,

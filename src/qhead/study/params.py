@@ -73,8 +73,10 @@ class Params(Settings):
         return {"quantum": Rival(kind="hybrid", circuit=self.model), **self.rivals}
 
     @model_validator(mode="after")
-    def _refuse_repeats(self) -> Self:
+    def _name_each_run_once(self) -> Self:
         names = [*(["quantum"] if self.model else []), *self.rivals, *self.rules]
+        if not names:
+            raise ValueError("there is nothing to train. Add a model, rivals or rules block.")
         for key, values in (("seeds", self.seeds), ("model, rivals and rules", names)):
             if repeated := [value for value in values if values.count(value) > 1]:
                 raise ValueError(f"{key}: {repeated[0]} occurs twice. Keep one.")

@@ -1,0 +1,111 @@
+"""Prediction from numeric columns, which needs no encoder. tests/pipeline covers texts."""
+
+import io
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import qhead
+from qhead.base.errors import QheadError
+from qhead.cli.main import app
+from studies import ROOT
+
+PARAMS = """
+seeds: [0]
+data: {points: {file: points.csv, numeric: [x, y], label: side}}
+train: {epochs: 10, learning_rate: 0.02}
+model: {qubits: 2, layers: 1}
+rules: [logistic]
+"""
+POINTS = [[-2.0, 0.0], [0.1, 0.3], [2.0, 0.0]]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("points")
+    points = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["x", "y"])
+    points.assign(side=np.where(points["x"] > 0, "right", "=left")).to_csv(
+        folder / "points.csv", index=False
+    )
+    (folder / "params.yaml").write_text(PARAMS)
+    (folder / "dvc.yaml").write_text("stages: {download: {deps: [points.csv]}}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.syspath_prepend(ROOT / "stages")
+        for stage in ("plan", "download", "embed", "pca"):
+            __import__(stage).main()
+        for model in ("quantum", "logistic"):
+            __import__("train").main(model)
+    for module in ("plan", "download", "embed", "pca", "train"):
+        del sys.modules[module]
+    return folder / "data/runs"
+
+
+@pytest.fixture
+def folder(runs):
+    return runs / "quantum/0/points"
+
+
+def predict(*arguments):
+    return CliRunner().invoke(app, ["predict", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_lists_frames_and_files_agree(folder, tmp_path):
+    model = qhead.load(folder)
+    frame = pd.DataFrame(POINTS, columns=["x", "y"])[["y", "x"]]
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    expected = model.predict(POINTS)
+    assert expected["prediction"][[0, 2]].tolist() == ["=left", "right"]
+    for rows in (frame, np.array(POINTS), tmp_path / "new.csv"):
+        pd.testing.assert_frame_equal(model.predict(rows), expected)
+    pd.testing.assert_frame_equal(model.predict(POINTS[:1]), expected[:1], atol=1e-6)
+    assert model.predict([]).shape == (0, 3)
+
+
+def test_an_unusable_row_keeps_its_place(folder, tmp_path):
+    (tmp_path / "new.csv").write_text("x,y\n-2,0\n,0\n2,0\n")
+    result = predict(folder, tmp_path / "new.csv")
+    assert [line.split(",")[0] for line in result.stdout.splitlines()] == [
+        *("prediction", "'=left", "", "right")
+    ]
+    assert "line 3" in result.stderr
+
+
+@pytest.mark.parametrize("threshold", ["0", "0.999", "1", "tuned"])
+def test_a_threshold_decides_the_second_class(folder, runs, threshold):
+    result = predict(folder, runs.parents[1] / "points.csv", "--threshold", threshold)
+    table = pd.read_csv(io.StringIO(result.stdout))
+    tuned = qhead.load(folder).description.tuned_threshold
+    cut = tuned if threshold == "tuned" else float(threshold)
+    assert (table["prediction"] == "right").tolist() == (table.iloc[:, 2] > cut).tolist()
+
+
+@pytest.mark.parametrize("threshold", ["1.5", "nan", "best"])
+def test_a_bad_threshold_leaves_the_output_alone(folder, runs, tmp_path, threshold):
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    with pytest.raises(QheadError, match="from 0 to 1, or tuned"):
+        predict(folder, runs.parents[1] / "points.csv", "-o", output, "--threshold", threshold)
+    assert output.read_text() == "earlier"
+
+
+def test_the_input_is_never_the_output(folder, runs):
+    table = runs.parents[1] / "points.csv"
+    with pytest.raises(QheadError, match="the input itself"):
+        predict(folder, table, "-o", table)
+
+
+def test_a_model_runs_on_a_plugins_simulator_with_shots(folder, tmp_path):
+    pd.DataFrame(POINTS, columns=["x", "y"]).to_csv(tmp_path / "new.csv", index=False)
+    result = predict(folder, tmp_path / "new.csv", "--backend", "qulacs.simulator", "--shots", 4000)
+    sampled = pd.read_csv(io.StringIO(result.stdout))["p_right"]
+    exact = qhead.load(folder).predict(POINTS)["p_right"]
+    assert 1e-5 < (sampled - exact).abs().max() < 0.1
+
+
+def test_a_backend_needs_a_circuit(runs):
+    with pytest.raises(QheadError, match="logistic has no circuit"):
+        qhead.load(runs / "logistic/0/points", shots=100)

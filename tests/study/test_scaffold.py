@@ -1,0 +1,43 @@
+import pytest
+from typer.testing import CliRunner
+
+from qhead.base.errors import QheadError
+from qhead.base.settings import read_settings
+from qhead.cli.main import app
+from qhead.study.params import Params
+
+
+def init(*arguments):
+    return CliRunner().invoke(app, ["init", *map(str, arguments)], catch_exceptions=False).output
+
+
+@pytest.fixture
+def table(tmp_path):
+    rows = [f"remark number {row} on the matter;{'yes' if row % 2 else 'no'}" for row in range(40)]
+    path = tmp_path / "2026 données.csv"
+    path.write_text("\n".join(["# note: {{ x }};ok?", *rows]), encoding="utf-8")
+    return path
+
+
+def test_awkward_names_survive_into_the_parameters(tmp_path, table):
+    assert "Label: ok?" in init(tmp_path, "--data", table)
+    params = read_settings(tmp_path / "params.yaml", Params)
+    source = params.data["rows"]
+    assert (source.text, source.label, source.positive) == (("# note: {{ x }}",), "ok?", "yes")
+    assert (tmp_path / source.file).read_bytes() == table.read_bytes()
+    assert params.rules == ["majority", "logistic"]
+
+
+@pytest.mark.parametrize("name", ["params.yaml", "data", ".git"])
+def test_nothing_is_overwritten(tmp_path, table, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(QheadError, match=f"already has {name}"):
+        init(tmp_path, "--data", table)
+    assert {path.name for path in tmp_path.iterdir()} == {name, table.name}
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_table_that_cannot_be_read_leaves_no_folder(tmp_path, table):
+    with pytest.raises(QheadError, match="verdict"):
+        init(tmp_path / "study", "--data", table, "--label", "verdict")
+    assert not (tmp_path / "study").exists()
