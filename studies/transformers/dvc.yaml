@@ -1,15 +1,14 @@
 # Slow on a CPU, so no other pipeline depends on this one: study 1 reads a copy of its scores.
 vars:
-  - scripts: ../../stages
   - library: ../../src/qhead
 
 stages:
   download:
     desc: Fetch the corpora, and split them as study 1 does
-    cmd: python ${scripts}/download.py
+    cmd: python ../../stages/download.py
     deps:
-      - ${scripts}/download.py
-      - ${scripts}/layout.py
+      - ../../stages/download.py
+      - ../../stages/layout.py
       - ${library}/base
       - ${library}/corpora
     params: [data]
@@ -19,10 +18,10 @@ stages:
     foreach: ${references}
     do:
       desc: Fine-tune one model, quantise it if asked, and record its answers
-      cmd: python ${scripts}/finetune.py ${key}
+      cmd: python ../../stages/finetune.py ${key}
       deps:
-        - ${scripts}/finetune.py
-        - ${scripts}/layout.py
+        - ../../stages/finetune.py
+        - ../../stages/layout.py
         - ${library}/base
         - ${library}/corpora
         - ${library}/references
@@ -35,10 +34,10 @@ stages:
 
   score:
     desc: Score each model on the validation and test splits
-    cmd: python ${scripts}/score_references.py
+    cmd: python ../../stages/score_references.py
     deps:
-      - ${scripts}/score_references.py
-      - ${scripts}/layout.py
+      - ../../stages/score_references.py
+      - ../../stages/layout.py
       - ${library}/base
       - ${library}/corpora
       - ${library}/analysis
