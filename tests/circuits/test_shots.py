@@ -1,13 +1,16 @@
 """Finite shots, against what sampling theory says."""
 
+from itertools import product
 from math import pi
 
+import numpy as np
 import pytest
 import torch
 
 from qhead import CircuitLayer
 from qhead.circuits.description import Angle, Circuit, Gate
 from qhead.circuits.settings import Execution
+from qhead.circuits.shots import sample_z
 
 BACKENDS = ["fast", "default.qubit", "lightning.qubit", "qulacs.simulator"]
 
@@ -36,6 +39,17 @@ def test_shots_estimate_the_exact_values(backend, encoding):
     assert 0 < (sampled(inputs) - exact(inputs)).abs().max() < 4.5 / 10_000**0.5
     assert sampled(inputs[:1]).shape == (1, 4)
     assert sampled(inputs[:0]).shape == (0, 4)
+
+
+@pytest.mark.parametrize("shots", [1, 8, 100])  # few shots are drawn in another way than many
+def test_sampled_values_have_the_mean_and_covariance_of_the_state(shots):
+    chances = np.array([0, 0.1, 0.4, 0, 0.05, 0.25, 0.2, 0])
+    signs = np.array(list(product([1, -1], repeat=3)))
+    states = torch.tensor(1j * np.sqrt(chances)).repeat(40_000, 1)
+    values = sample_z(states, shots, np.random.default_rng(0))
+    np.testing.assert_allclose(values.mean(axis=0), chances @ signs, atol=4.5 / 200 / shots**0.5)
+    covariance = np.cov(signs.T, aweights=chances, ddof=0)
+    np.testing.assert_allclose(shots * np.cov(values.T), covariance, atol=0.03)
 
 
 def test_torch_seeds_the_shots(backend):

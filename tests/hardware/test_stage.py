@@ -87,7 +87,11 @@ def test_the_stage_scores_each_condition_repeatably(study):
     assert min(many_shots.accuracy, quiet.accuracy) > exact.accuracy - 0.02
     assert (loud.two_qubit_error, loud.readout_error, many_shots.shots) == (0.25, 0.5, 4096)
     if has_qiskit():
-        costs = pd.read_csv("data/measures/transpiled.csv").groupby("circuit", sort=False).layers.first()
+        costs = (
+            pd.read_csv("data/measures/transpiled.csv")
+            .groupby("circuit", sort=False)
+            .layers.first()
+        )
         usual = {"strongly_entangling": 6, "hardware_efficient_ry": 3, "dressed": 4}
         assert costs.to_dict() == {"quantum": 2, **usual}
 
