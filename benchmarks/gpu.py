@@ -9,14 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from shapes import Shape
 from timing import RESULTS, best_seconds, commit, hardware, largest_difference, random_values
 
 from qhead.base.files import write_json
-from qhead.circuits.ansatzes import built_in_circuit
 from qhead.circuits.fast.simulator import Simulator
 
 PAPER = ("strongly_entangling", "angle")
-# qubits, layers, ansatz, encoding, batch
 SHAPES = [
     *((qubits, 6, *PAPER, 32) for qubits in (10, 12, 14, 16, 18, 20)),
     (10, 6, *PAPER, 1024),
@@ -52,17 +51,17 @@ def timed(simulator: Simulator, values: list[np.ndarray], device: str) -> tuple[
     return {key: round(1e3 * seconds, 3) for key, seconds in times.items()}, results
 
 
-def measure(qubits: int, layers: int, ansatz: str, encoding: str, batch: int) -> dict:
-    circuit = built_in_circuit(qubits, layers, ansatz, encoding)
-    simulator, values = Simulator(circuit), random_values(circuit, batch)
-    row: dict = dict(qubits=qubits, layers=layers, ansatz=ansatz, encoding=encoding, batch=batch)
+def measure(shape: Shape) -> dict:
+    circuit = shape.circuit()
+    simulator, values = Simulator(circuit), random_values(circuit, shape.batch)
+    row = shape._asdict()
     torch.cuda.reset_peak_memory_stats()
     row["gpu"], on_gpu = timed(simulator, values, "cuda")
     row["gpu_peak_gib"] = round(torch.cuda.max_memory_allocated() / 2**30, 2)
     row["all_cores"], on_cpu = timed(simulator, values, "cpu")
     row["difference"] = float(f"{largest_difference(on_cpu, on_gpu):.1e}")
     row["one_core"], threads = None, torch.get_num_threads()
-    if batch * layers << qubits <= ONE_CORE_UP_TO:
+    if shape.batch * shape.layers << shape.qubits <= ONE_CORE_UP_TO:
         torch.set_num_threads(1)
         row["one_core"], _ = timed(simulator, values, "cpu")
         torch.set_num_threads(threads)
@@ -79,7 +78,7 @@ def main() -> None:
         parser.exit(1, "There is no CUDA device, so the results were left as they are.\n")
     machine = hardware() | {"gpu": torch.cuda.get_device_name(), "threads": torch.get_num_threads()}
     record = {"commit": options.commit or commit(), "hardware": machine, "torch": torch.__version__}
-    write_json(options.output, record | {"shapes": [measure(*shape) for shape in SHAPES]})
+    write_json(options.output, record | {"shapes": [measure(Shape(*shape)) for shape in SHAPES]})
 
 
 if __name__ == "__main__":

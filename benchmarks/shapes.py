@@ -1,0 +1,72 @@
+"""The circuits that the simulator is timed on, and the arithmetic that each takes."""
+
+import random
+from typing import NamedTuple
+
+from qhead.circuits.ansatzes import built_in_circuit
+from qhead.circuits.description import ENTANGLERS, ROTATIONS, Angle, Circuit, Gate
+from qhead.circuits.fast.plan import is_sweep, make_plan
+
+
+class Shape(NamedTuple):
+    qubits: int
+    layers: int
+    ansatz: str
+    encoding: str
+    batch: int
+
+    def circuit(self) -> Circuit:
+        if self.ansatz == "random":
+            return _random_circuit(self.qubits, self.layers)
+        return built_in_circuit(self.qubits, self.layers, self.ansatz, self.encoding)
+
+
+SHAPES = {
+    "paper": Shape(10, 6, "strongly_entangling", "angle", 32),
+    "2q": Shape(2, 1, "strongly_entangling", "angle", 1),
+    "3q": Shape(3, 12, "hardware_efficient_ry", "hadamard_angle", 1024),
+    "4q": Shape(4, 6, "dressed", "hadamard_angle", 8),
+    "6q": Shape(6, 2, "hardware_efficient", "amplitude", 33),
+    "7q": Shape(7, 5, "dressed", "angle", 1),
+    "9q": Shape(9, 3, "hardware_efficient_ry", "amplitude", 1024),
+    "13q": Shape(13, 2, "hardware_efficient", "angle", 7),
+    "16q": Shape(16, 2, "strongly_entangling", "hadamard_angle", 3),
+    "20q": Shape(20, 2, "hardware_efficient_ry", "angle", 1),
+    "random": Shape(10, 12, "random", "angle", 32),
+    "paper_batch_8": Shape(10, 6, "strongly_entangling", "angle", 8),
+}
+# For peak memory: a large batch of a wide circuit, then one batch at two depths.
+MEMORY_SHAPES = [
+    Shape(20, 2, "strongly_entangling", "angle", 256),
+    Shape(20, 2, "strongly_entangling", "angle", 4),
+    Shape(20, 12, "strongly_entangling", "angle", 4),
+]
+
+
+def training_flops(shape: Shape) -> int:
+    """The arithmetic of the fused plan, for the rows asked for. A multiply-add counts as two.
+
+    Forward, an RY is one multiply-add a number and a diagonal one complex product an amplitude.
+    Backward, both are undone on two states, and take one more product for their gradients.
+    Tables, the starting state and the readout are left out, so this understates the work.
+    """
+    circuit = shape.circuit()
+    plan = make_plan(circuit, preparable=2**shape.qubits - 1 if circuit.start == "zeros" else 0)
+    an_amplitude = sum(
+        4 * 2 * plan.planes * len(stage) if is_sweep(stage) else 3 * 6 + 3 for stage in plan.stages
+    )
+    return shape.batch * an_amplitude << shape.qubits
+
+
+def _random_circuit(qubits: int, layers: int) -> Circuit:
+    """Angle encoding, then `qubits` gates a layer of any kind. One angle in five is an input."""
+    rng = random.Random(0)
+    gates, weights = [Gate("RY", (wire,), Angle("input", wire)) for wire in range(qubits)], 0
+    for _ in range(qubits * layers):
+        name, angle = rng.choice([*ROTATIONS, "H", *ENTANGLERS]), None
+        if name in ROTATIONS and rng.random() < 0.2:
+            angle = Angle("input", rng.randrange(qubits), scale=0.5)
+        elif name in ROTATIONS:
+            angle, weights = Angle("weight", weights), weights + 1
+        gates.append(Gate(name, tuple(rng.sample(range(qubits), 1 + (name in ENTANGLERS))), angle))
+    return Circuit(qubits, qubits, (weights,), tuple(gates))
