@@ -19,10 +19,9 @@ TIMINGS = Path("benchmarks/results/prediction.json")
 
 
 def main() -> None:
-    tables = {
-        name: Rows.read(path) if (path := layout.METRICS / f"{name}.csv").is_file() else Rows()
-        for name in TABLES
-    }
+    # A pipeline may leave out the `hardware` stage.
+    paths = {name: layout.METRICS / f"{name}.csv" for name in TABLES}
+    tables = {name: Rows.read(path) if path.is_file() else Rows() for name, path in paths.items()}
     names = tables["models"].distinct("dataset")
     study = Study(
         settings=layout.params("study", StudySettings),

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from qhead.report.plot import Key, Plot
+from qhead.report.plot import INK, Key, Plot
 from qhead.report.study import ONE_CLASS, PAWS_INFORMED
 
 FOOTNOTES = {
@@ -32,6 +32,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     words: Collection[int] = (0,)  # the columns that do not hold numbers
+    groups: Sequence[str] = ()  # headings over each two columns, from the second column on
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -52,8 +53,12 @@ class Figure:
 
     @property
     def legend(self) -> list[Key]:
+        """Models and roles first. A model that is marked in any plot is listed once, marked."""
         keys = dict.fromkeys(key for plot in self.plots for key in plot.keys)
-        return list(keys)
+        marked = (key.name for key in keys if key.name.endswith(ONE_CLASS))
+        unmarked = {name.removesuffix(ONE_CLASS).rstrip() for name in marked}
+        shown = (key for key in keys if key.name not in unmarked)
+        return sorted(shown, key=lambda key: key.colour == INK)
 
     @property
     def footnotes(self) -> list[str]:

@@ -1,11 +1,11 @@
 """Tables and plots that several sections share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from qhead.analysis.wording import points
 from qhead.report.blocks import Cell, Table
 from qhead.report.plot import Plot, axis, percent_axis, whiskers
-from qhead.report.study import Row, Rows, Study
+from qhead.report.study import Rows, Study
 from qhead.report.style import MARGIN, ZERO, role_key
 from qhead.report.words import (
     METRICS,
@@ -15,6 +15,7 @@ from qhead.report.words import (
     number,
     percent,
     score_interval,
+    with_deviation,
 )
 
 COMMONEST_CELL = Cell("always the commonest answer", style="floor")
@@ -43,6 +44,17 @@ def model_rows(study: Study, dataset: str, models: Rows, title: str = "accuracy"
     return Plot.of_rows(describe_set(study, dataset), percent_axis(title), labels)
 
 
+def constant_answers(
+    study: Study, dataset: str, metrics: Sequence[str]
+) -> Iterator[tuple[Cell, list[str]]]:
+    """The scores of the commonest answer, and of the positive class if that is another."""
+    means = [study["means"].where(dataset=dataset, metric=metric)[0] for metric in metrics]
+    yield COMMONEST_CELL, [percent(row["commonest"]) for row in means]
+    if any(row["always_positive"] not in (None, row["commonest"]) for row in means):
+        positive = [percent(row["always_positive"]) for row in means]
+        yield Cell("always the positive class", style="floor"), positive
+
+
 def score_table(study: Study, dataset: str, metrics: Sequence[str]) -> Table:
     """Every model, then each constant answer that a model has to beat."""
     rows: list[list[str | Cell]] = []
@@ -51,15 +63,9 @@ def score_table(study: Study, dataset: str, metrics: Sequence[str]) -> Table:
         stuck = study.one_class_runs(dataset, name)
         note = f"one answer in {stuck} of {seeds} runs" if stuck and seeds > 1 else ""
         scores = [study.score(dataset, name, metric) for metric in metrics]
-        rows.append(
-            [model_cell(study, dataset, name, note), number(model["parameters"])]
-            + [_with_deviation(score) for score in scores]
-        )
-    floors = [study["means"].where(dataset=dataset, metric=metric)[0] for metric in metrics]
-    rows.append([COMMONEST_CELL, "", *(percent(floor["commonest"]) for floor in floors)])
-    if any(floor["always_positive"] not in (None, floor["commonest"]) for floor in floors):
-        positive = Cell("always the positive class", style="floor")
-        rows.append([positive, "", *(percent(floor["always_positive"]) for floor in floors)])
+        cells = (with_deviation(score["mean"], score["sd"]) for score in scores)
+        rows.append([model_cell(study, dataset, name, note), number(model["parameters"]), *cells])
+    rows += [[name, "", *floors] for name, floors in constant_answers(study, dataset, metrics)]
     return Table(
         f"Scores on {describe_set(study, dataset)}",
         "In per cent: the mean over seeds, ± their standard deviation.",
@@ -72,7 +78,7 @@ def forest(study: Study, title: str, comparisons: Rows) -> Plot:
     """Differences with their intervals, against the equivalence margin."""
     shared = comparisons[0]
     dataset, margin = shared["dataset"], shared["margin"]
-    x = axis(f"lead of {shared['model']}, points of {METRICS[shared['metric']]}")
+    x = axis(f"lead of {shared['model']}, points")
     labels = [study.label(dataset, other) for other in comparisons.column("against")]
     plot = Plot.of_rows(title, x, labels)
     for position, row in enumerate(comparisons):
@@ -89,8 +95,3 @@ def forest(study: Study, title: str, comparisons: Rows) -> Plot:
     plot.band(MARGIN, -100 * margin, 100 * margin)
     plot.rule(ZERO, "x", 0)
     return plot
-
-
-def _with_deviation(score: Row) -> str:
-    deviation = "" if score["sd"] is None else f" ± {percent(score['sd'])}"
-    return percent(score["mean"]) + deviation

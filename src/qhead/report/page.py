@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
@@ -63,10 +62,10 @@ def render(study: Study) -> str:
         title=study.settings.title,
         answer=list(answer.answer(study)),
         sections={title: blocks for title, blocks in sections.items() if blocks},
-        plotly=Markup(get_plotlyjs()),
+        plotly=get_plotlyjs(),
     )
 
 
-def _spec(plot: Plot) -> Markup:
+def _spec(plot: Plot) -> str:
     """Plotly's JSON is strict, and spells `<` so that no text can end the script element."""
-    return Markup(to_json_plotly(plot.spec(), engine="json"))
+    return to_json_plotly(plot.spec(), engine="json")

@@ -17,7 +17,7 @@ LAYOUT = {
     "dragmode": False,  # so that a finger scrolls the page
     "barmode": "overlay",
 }
-AXIS = {"automargin": True, "gridcolor": GRID, "zeroline": False, "ticklabelstandoff": 4}
+AXIS = {"automargin": True, "gridcolor": GRID, "zeroline": False, "ticklabelstandoff": 6}
 GLYPHS = {
     "circle": "●",
     "square": "■",
@@ -49,7 +49,7 @@ def literal(text: str) -> str:
 
 
 def axis(title: str = "", **options: Any) -> Json:
-    return AXIS | {"title": {"text": literal(title), "standoff": 8}} | options
+    return AXIS | {"title": {"text": literal(title), "standoff": 8, "font": {"size": 12}}} | options
 
 
 def percent_axis(title: str, **options: Any) -> Json:
@@ -59,7 +59,8 @@ def percent_axis(title: str, **options: Any) -> Json:
 def named_axis(names: Sequence[str], title: str = "", **options: Any) -> Json:
     """`names` at 0, 1, 2... Positions keep Plotly from reading a name as a number or a date."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(literal, names))}
-    return axis(title, **{"range": [-0.5, len(names) - 0.5], "showgrid": False} | ticks | options)
+    extent = {"range": [-0.5, len(names) - 0.5], "showgrid": False, "ticks": ""}
+    return axis(title, **ticks | extent | options)
 
 
 def rows_axis(names: Sequence[str], title: str = "") -> Json:
@@ -116,10 +117,6 @@ class Plot:
     def band(self, key: Key, low: float, high: float) -> None:
         style = {"fillcolor": key.colour, "line": {"width": 0}, "layer": "below"}
         self._span(key, "x", low, high, type="rect", **style)
-
-    def note(self, text: str, x: float, y: float, **placement: Any) -> None:
-        note = {"text": literal(text), "x": x, "y": y, "showarrow": False, "font": {"size": 11}}
-        self.layout.setdefault("annotations", []).append(note | placement)
 
     def spec(self) -> Json:
         return {"data": self.traces, "layout": LAYOUT | self.layout}

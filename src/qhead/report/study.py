@@ -115,7 +115,7 @@ class Study:
         """A row of means.csv, which is empty if the model was not scored there."""
         return self._means.get((dataset, model, metric), {})
 
-    def commonest(self, dataset: str, metric: str = "accuracy") -> float | None:
+    def commonest(self, dataset: str, metric: str = "accuracy") -> float:
         """The score of always giving the commonest training answer."""
         return self["means"].where(dataset=dataset, metric=metric)[0]["commonest"]
 

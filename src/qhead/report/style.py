@@ -5,7 +5,7 @@ from qhead.report.study import Study
 
 # A role's own colour, then shades of it for plots that must tell its models apart.
 SHADES = {
-    "circuit": ("#0072b2", "#56b4e9", "#003554"),
+    "circuit": ("#0072b2", "#56b4e9", "#003554", "#8080d8", "#5d7f99"),
     "control": ("#e69f00", "#a85400", "#d55e00"),
     "baseline": ("#009e73", "#005c43", "#63c9ad"),
     "rule": ("#8b949e", "#57606a", "#b6bdc5"),

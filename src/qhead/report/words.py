@@ -23,6 +23,10 @@ def percent(fraction: float | None) -> str:
     return UNDEFINED if fraction is None else f"{100 * fraction:z.2f}"
 
 
+def with_deviation(value: float | None, deviation: float | None) -> str:
+    return percent(value) + ("" if deviation is None else f" ± {percent(deviation)}")
+
+
 def score_interval(score: Row) -> str:
     """Of a row of means.csv. A single run has none."""
     if score["low"] is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from qhead.analysis.wording import headline, points
-from qhead.report.blocks import Block, Figure, Table, Text, verdict
+from qhead.report.blocks import Block, Cell, Figure, Table, Text, verdict
 from qhead.report.common import COMMONEST_CELL, describe_set, forest, model_cell
 from qhead.report.sections.departures import departures
 from qhead.report.study import Rows, Study
@@ -45,31 +45,17 @@ def answer(study: Study) -> Iterator[Block]:
 def _controls(study: Study, controls: Rows) -> Iterator[Block]:
     dataset, model, margin = (controls[0][key] for key in ("dataset", "model", "margin"))
     seeds = count(study.score(dataset, model)["seeds"], "seed")
-    yield Table(
-        "",
-        "",
-        ["Model", "Accuracy, %", f"Lead of {model}", f"{study.level} interval", f"{model} is"],
-        [
-            [model_cell(study, dataset, model), percent(controls[0]["model_mean"]), "", "", ""],
-            *(
-                [
-                    model_cell(
-                        study,
-                        dataset,
-                        row["against"],
-                        CONTROLS[study.model(row["against"])["kind"]],
-                    ),
-                    percent(row["against_mean"]),
-                    points(row["difference"]),
-                    difference_interval(row),
-                    verdict(row["verdict"]),
-                ]
-                for row in controls
-            ),
-            [COMMONEST_CELL, percent(study.commonest(dataset)), "", "", ""],
-        ],
-        words=(0, 4),
-    )
+    rows: list[list[str | Cell]] = [
+        [model_cell(study, dataset, model), percent(controls[0]["model_mean"]), "", ""]
+    ]
+    for row in controls:
+        meaning = CONTROLS[study.model(row["against"])["kind"]]
+        name = model_cell(study, dataset, row["against"], meaning)
+        lead = Cell(points(row["difference"]), difference_interval(row))
+        rows.append([name, percent(row["against_mean"]), lead, verdict(row["verdict"])])
+    rows.append([COMMONEST_CELL, percent(study.commonest(dataset)), "", ""])
+    header = ["Model", "Accuracy, %", f"Lead of {model}, {study.level} interval", f"{model} is"]
+    yield Table("", "", header, rows, words=(0, 3))
     yield Figure(
         "The circuit against its controls",
         f"On {describe_set(study, dataset)}, with {seeds}. The {study.level} intervals count both "

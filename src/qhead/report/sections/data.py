@@ -23,8 +23,7 @@ def data(study: Study) -> Iterator[Block]:
             yield _dropped(name, summary)
         if shared := [two for two in summary["overlap"] if two["texts"] or two["rows"]]:
             yield _overlap(name, shared)
-        if name in study.test_splits:
-            yield _confusion(study, name)
+        yield _confusion(study, name)
 
 
 def _account(study: Study, name: str) -> Iterator[str]:
@@ -33,8 +32,7 @@ def _account(study: Study, name: str) -> Iterator[str]:
     yield f"It holds {KINDS[summary['kind']]}, in {len(classes):,} classes."
     if len(classes) == 2:
         yield f"The positive class is “{classes[1]}”."
-    if name in study.test_splits:
-        yield f"The commonest in training is “{study.test_set(name)['commonest']}”."
+    yield f"The commonest in training is “{study.test_set(name)['commonest']}”."
     if not summary["dropped"]:
         yield "No row was left out."
     if not any(two["texts"] or two["rows"] for two in summary["overlap"]):

@@ -41,7 +41,8 @@ def seed_tests(study: Study) -> Iterator[Block]:
         return
     yield Text(
         "These tests see only the variation between seeds, and treat the test rows as fixed. They "
-        "can find a difference that other rows would not bear out, so no verdict rests on them."
+        "can find a difference that other rows would not bear out, so the verdicts on "
+        "comparisons do not rest on them."
     )
     own = study["comparisons"].where(model=study.subject).having("cohens_d")
     if datasets := [name for name in study.test_splits if own.where(dataset=name)]:

@@ -6,7 +6,7 @@ from qhead.report.blocks import Block, Cell, Figure, Fold, Table, Text
 from qhead.report.common import describe_score, model_cell
 from qhead.report.plot import INK, Key, Plot, axis, percent_axis
 from qhead.report.study import Rows, Study
-from qhead.report.style import COMMONEST, model_key, role_key
+from qhead.report.style import COMMONEST, ZERO, model_key, role_key
 from qhead.report.words import number
 
 INPUTS = {"uniform": "uniform inputs", "rows": "training rows"}
@@ -53,7 +53,7 @@ def entanglement(study: Study) -> Iterator[Block]:
 def _movement(study: Study, runs: Rows) -> Plot:
     dataset, models = runs[0]["dataset"], runs.distinct("model")
     labels = [study.label(dataset, model) for model in models]
-    plot = Plot.of_rows(dataset, axis("radians", rangemode="tozero"), labels)
+    plot = Plot.of_rows(dataset, axis("radians"), labels)
     positions = [models.index(run["model"]) for run in runs]
     marker = {"color": [role_key(study, run["model"]).colour for run in runs], "opacity": 0.7}
     for column, key in MOVEMENTS.items():
@@ -61,7 +61,8 @@ def _movement(study: Study, runs: Rows) -> Plot:
             f"{labels[position]}, seed {run['seed']}: {run[column]:.3f}"
             for position, run in zip(positions, runs, strict=True)
         ]
-        plot.points(key, runs.column(column), positions, hover, marker=marker, cliponaxis=False)
+        plot.points(key, runs.column(column), positions, hover, marker=marker)
+    plot.rule(ZERO, "x", 0)
     return plot
 
 
@@ -92,7 +93,7 @@ def _table(study: Study, circuits: Rows) -> Table:
         row += [number(circuit[column], ".3f") for column in Q]
         if printed:
             theirs = printed.first(dataset=dataset, model=model) or {}
-            row.append(Cell(number(theirs.get("value"), ".3f"), style="paper"))
+            row.append(Cell(number(theirs.get("value"), ".3f"), theirs.get("source", ""), "paper"))
         rows.append(row)
     caption = "On inputs uniform from -π to π, and on the training rows as the model encodes them."
     return Table("Q before and after training", caption, header, rows, words=(0, 1))

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from qhead.report.blocks import Block, Cell, Figure, Table, Text
 from qhead.report.common import model_cell
-from qhead.report.plot import Plot, axis, named_axis, percent_axis
-from qhead.report.study import Row, Rows, Study
+from qhead.report.plot import Plot, named_axis, percent_axis
+from qhead.report.study import Rows, Study
 from qhead.report.style import COMMONEST, model_key, twin_key
 from qhead.report.words import count, number, percent
 
@@ -23,7 +23,7 @@ def noise(study: Study) -> Iterator[Block]:
         return
     seeds = count(len(scored.distinct("seed")), "seed")
     yield Text(
-        f"The trained circuits, simulated as a device would run them, as means over {seeds}. No "
+        f"The trained circuits, simulated as a device would run them, from {seeds} each. No "
         "physical device was used. The lines for the classical twin and the commonest answer are "
         "over every seed and test row, so they may rest on more of both."
     )
@@ -60,8 +60,9 @@ def device_cost(study: Study) -> Iterator[Block]:
         f"By Qiskit for a heavy-hex map of {count(settings['device_qubits'], 'qubit')}, at "
         f"optimisation level {settings['optimization_level']} with seed {settings['seed']}. The "
         "encoding and the measurement are counted.",
-        ["Circuit", *(f"{what} ({b})" for b in bases for what in ("Depth", "Two-qubit gates"))],
+        ["Circuit", *["depth", "two-qubit gates"] * len(bases)],
         rows,
+        groups=[f"Basis {basis}" for basis in bases],
     )
 
 
@@ -87,32 +88,33 @@ def _enough_shots(study: Study, scored: Rows) -> Table:
     return Table("Shots that are enough", caption, header, rows, words=(0, 1, 2))
 
 
-def _shots_axis(rows: Rows) -> tuple[Row, dict[float, Rows]]:
+def _by_shots(rows: Rows) -> tuple[str, dict[str, Rows]]:
     counts = sorted(rows.having("shots").distinct("shots"))
-    steps = [*(rows.where(shots=shots) for shots in counts), rows.where(sweep="exact")]
-    x = named_axis([*map(number, counts), "exact"], "shots", tickangle=-45)
-    return x, dict(enumerate(steps))
+    steps = {number(shots): rows.where(shots=shots) for shots in counts}
+    return "shots", steps | {"exact": rows.where(sweep="exact")}
 
 
-def _error_axis(rows: Rows) -> tuple[Row, dict[float, Rows]]:
+def _by_error(rows: Rows) -> tuple[str, dict[str, Rows]]:
     noisy = rows.where(sweep="error")
     rate = next((name for name in RATES if noisy[0][name]), "two_qubit_error")
-    steps = {value: noisy.where(**{rate: value}) for value in sorted(noisy.distinct(rate))}
-    return axis(RATES[rate], tickformat="~%"), {0: rows.where(sweep="exact")} | steps
+    values = sorted(noisy.distinct(rate))
+    steps = {f"{100 * value:g}%": noisy.where(**{rate: value}) for value in values}
+    return RATES[rate], {"none": rows.where(sweep="exact")} | steps
 
 
-SWEEPS = {"shots": _shots_axis, "error": _error_axis}
+SWEEPS = {"shots": _by_shots, "error": _by_error}
 
 
 def _sweep(study: Study, rows: Rows, sweep: str, metric: str) -> Plot:
     dataset, models = rows[0]["dataset"], rows.distinct("model")
-    x, steps = SWEEPS[sweep](rows)
+    title, steps = SWEEPS[sweep](rows)
+    x, positions = named_axis(list(steps), title, tickangle=-45), list(range(len(steps)))
     plot = Plot.of(f"{metric} against {sweep}", x, percent_axis(metric), 270)
     for model in models:
         key = model_key(study, dataset, model)
         means = [_mean(step.where(model=model), metric) for step in steps.values()]
         hover = [f"{key.name}: {percent(mean)}%" for mean in means]
-        plot.points(key, list(steps), means, hover, mode="lines+markers", marker={"size": 6})
+        plot.points(key, positions, means, hover, mode="lines+markers", marker={"size": 6})
     for twin in filter(None, map(study.twin, models)):
         plot.rule(twin_key(study, twin), "y", study.score(dataset, twin, metric).get("mean"))
     plot.rule(COMMONEST, "y", study.score(dataset, models[0], metric).get("commonest"))

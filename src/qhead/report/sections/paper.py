@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from qhead.analysis.wording import points
 from qhead.report.blocks import Block, Cell, Fold, Table, Text, verdict
-from qhead.report.common import COMMONEST_CELL, describe_set, model_cell
+from qhead.report.common import constant_answers, describe_set, model_cell
 from qhead.report.study import Row, Rows, Study
-from qhead.report.words import METRICS, UNDEFINED, capital, percent
+from qhead.report.words import METRICS, UNDEFINED, capital, with_deviation
 
+# Specificity stands next to recall.
+ORDER = tuple(dict.fromkeys(["accuracy", "recall", "specificity", *METRICS]))
 UNITS = {"ratio": ".2f", "r": ".2f", "count": ",.0f", "depth": "g"}
 
 
@@ -16,7 +18,7 @@ def beside_paper(study: Study) -> Iterator[Block]:
     if printed:
         yield Text(
             "The columns marked as the paper's are copied from it. We did not measure them, and "
-            "tuned nothing toward them."
+            "tuned nothing toward them. A dash stands where there is no figure."
         )
     for dataset in study["test_sets"].column("dataset"):
         if theirs := printed.where(dataset=dataset):
@@ -28,7 +30,7 @@ def claims(study: Study) -> Iterator[Block]:
         return
     verdicts = study["claims"].column("verdict")
     tally = ", ".join(f"{verdicts.count(word)} {word}" for word in dict.fromkeys(verdicts))
-    yield Text(f"Each claim is a rule, computed from our runs. Of {len(verdicts)}: {tally}.")
+    yield Text(f"Each claim is a rule, computed from our runs. The verdicts: {tally}.")
     floors = ", ".join(
         f"{study.commonest(dataset):.2%} on {dataset}"
         for dataset in study["test_sets"].column("dataset")
@@ -48,7 +50,7 @@ def claims(study: Study) -> Iterator[Block]:
 
 
 def _beside(study: Study, dataset: str, printed: Rows) -> Table:
-    metrics = printed.distinct("metric")
+    metrics = [metric for metric in ORDER if printed.where(metric=metric)]
     ours = study.models(dataset).column("model")
     named = printed.distinct("model")
     rows: list[list[str | Cell]] = []
@@ -62,23 +64,28 @@ def _beside(study: Study, dataset: str, printed: Rows) -> Table:
         for metric in metrics:
             score = study.score(dataset, model, metric)
             theirs = printed.first(model=model, metric=metric) or {}
-            row.append(_spread(score.get("mean", reference.get(metric)), score.get("sd")))
-            row.append(Cell(_spread(theirs.get("value"), theirs.get("sd")), style="paper"))
+            row.append(with_deviation(score.get("mean", reference.get(metric)), score.get("sd")))
+            row.append(Cell(with_deviation(theirs.get("value"), theirs.get("sd")), style="paper"))
         rows.append(row)
-    floors = [percent(study.commonest(dataset, metric)) for metric in metrics]
-    rows.append([COMMONEST_CELL, *(cell for floor in floors for cell in (floor, ""))])
-    names = [capital(METRICS[metric]) for metric in metrics]
+    for name, floors in constant_answers(study, dataset, metrics):
+        rows.append([name, *(cell for floor in floors for cell in (floor, ""))])
     return Table(
         f"Ours and the paper's on {describe_set(study, dataset)}",
-        "In per cent, ± the standard deviation over seeds. The paper's are from its: "
-        f"{'; '.join(printed.distinct('source'))}.",
-        ["Model", *(f"{name}, {whose}" for name in names for whose in ("ours", "the paper's"))],
+        f"In per cent, ± the standard deviation over seeds. {_sources(printed)}",
+        ["Model", *["ours", "paper's"] * len(metrics)],
         rows,
+        groups=[capital(METRICS[metric]) for metric in metrics],
     )
 
 
-def _spread(value: float | None, deviation: float | None) -> str:
-    return percent(value) + ("" if deviation is None else f" ± {percent(deviation)}")
+def _sources(printed: Rows) -> str:
+    usual, *others = printed.distinct("source")
+    exceptions = []
+    for source in others:
+        rows = printed.where(source=source)
+        what = min(rows.distinct("model"), rows.distinct("metric"), key=len)
+        exceptions.append(f"; for {' and '.join(what)}, {source}")
+    return f"Source in the paper: {usual}{''.join(exceptions)}."
 
 
 def _measure(part: Row) -> str:
@@ -91,13 +98,13 @@ def _claim(part: Row, title: str, measure: str) -> list[str | Cell]:
         Cell(title, part["reason"], "prose"),
         verdict(part["verdict"]),
         Cell(part["paper"] or UNDEFINED, style="paper phrase"),
-        Cell(_ours(part), measure, "phrase"),
+        _ours(part, measure),
     ]
 
 
-def _ours(part: Row) -> str:
+def _ours(part: Row, measure: str) -> Cell:
     if part["ours"] is None:
-        return UNDEFINED
+        return Cell(UNDEFINED, measure, "phrase")
     # A fraction is either a score or a difference of two, and only its name says which.
     is_difference = part["unit"] == "fraction" and " minus " in part["measure"]
 
@@ -105,7 +112,8 @@ def _ours(part: Row) -> str:
         return points(value) if is_difference else format(value, UNITS.get(part["unit"], ".2%"))
 
     text = spell(part["ours"]) + (" points" if is_difference else "")
-    if part["low"] is None:
-        return text
-    level = f"{100 * part['level']:.3g}%: " if part["level"] else ""
-    return f"{text} ({level}{spell(part['low'])} to {spell(part['high'])})"
+    notes = [measure] if measure else []
+    if part["low"] is not None:
+        kind = f"{100 * part['level']:.3g}% interval" if part["level"] else "range"
+        notes.insert(0, f"{kind} {spell(part['low'])} to {spell(part['high'])}")
+    return Cell(text, "\n".join(notes), "phrase")

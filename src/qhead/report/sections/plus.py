@@ -41,14 +41,16 @@ def credit(loss: Row, circuit: Row | None) -> str:
         return "No gain is shown."
     if circuit is None:
         return "A gain, but with no twin to say where it comes from."
-    twin_gains = circuit["against_mean"] > loss["model_mean"]
+    twin_gains = circuit["against_mean"] > (loss["model_mean"] + loss["against_mean"]) / 2
+    if not twin_gains:
+        if circuit["verdict"] == "better":
+            return "The twin gets half of the gain at most, so it needs the circuit."
+        return "A gain, but this study cannot tell where it comes from."
     if circuit["verdict"] == "better":
-        if twin_gains:
-            return "The twin gets part of the gain, and the circuit adds to it."
-        return "The twin does not get the gain, so it needs the circuit."
-    if twin_gains:
-        return "The twin gets the gain too, so it is credited to the features."
-    return "A gain, but this study cannot tell where it comes from."
+        return "Most of the gain is credited to the features, and the circuit adds to it."
+    credited = "The twin gets the gain too, so it is credited to the features."
+    is_open = circuit["verdict"] == "inconclusive"
+    return credited + (" Whether the circuit adds to it is unsettled." if is_open else "")
 
 
 def _row(study: Study, loss: Row, twin: str | None) -> list[str | Cell]:

@@ -20,7 +20,8 @@ RECALL, SPECIFICITY = Key("recall", INK), Key("specificity", INK, "square-open")
 def scores(study: Study) -> Iterator[Block]:
     yield Figure(
         "Accuracy",
-        f"The mean over seeds, with its {study.level} t interval for these test rows.",
+        f"The mean over seeds, with its {study.level} t interval for these test rows. Each bar "
+        "starts from the score of always giving the commonest answer.",
         [_bars(study, dataset) for dataset in study.main_sets],
     )
     for dataset in study.main_sets:
@@ -57,32 +58,34 @@ def paws(study: Study) -> Iterator[Block]:
 
 
 def _bars(study: Study, dataset: str) -> Plot:
-    models = study.models(dataset)
+    models, floor = study.models(dataset), study.commonest(dataset)
     plot = model_rows(study, dataset, models)
     for row, model in enumerate(models.column("model")):
         score = study.score(dataset, model)
         spread = whiskers(score["mean"], score["low"], score["high"], INK)
         hover = describe_score(study, dataset, model)
-        plot.bar(role_key(study, model), row, score["mean"], hover, error_x=spread)
+        plot.bar(
+            role_key(study, model), row, score["mean"] - floor, hover, base=floor, error_x=spread
+        )
         if theirs := study["paper"].first(dataset=dataset, model=model, metric="accuracy"):
             hover = f"the paper's {model}: {theirs['value']:.2%}"
             plot.points(PAPER, [theirs["value"]], [row], hover)
-    plot.layout["xaxis"]["range"] = [0, 1]
-    plot.rule(COMMONEST, "x", study.commonest(dataset))
+    plot.rule(COMMONEST, "x", floor)
     return plot
 
 
 def _radar(study: Study, dataset: str) -> Plot:
-    lines = {"gridcolor": GRID, "linecolor": GRID}
+    lines = {"gridcolor": GRID, "linecolor": GRID, "ticks": ""}
+    scale = {"range": [0, 1], "tickvals": [0.25, 0.5, 0.75, 1], "tickformat": "~%"}
     polar = {
-        "radialaxis": lines | {"range": [0, 1], "dtick": 0.25, "tickformat": "~%", "angle": 45},
+        "radialaxis": lines | scale | {"angle": 45, "tickangle": 45, "tickfont": {"size": 10}},
         "angularaxis": lines,
     }
     plot = Plot(dataset, {"polar": polar, "margin": {"l": 70, "r": 70, "t": 28, "b": 28}}, 320)
     around = [*RADAR, RADAR[0]]
     names = [METRICS[metric] for metric in around]
 
-    def outline(key: Key, values: list[float | None], **trace: object) -> None:
+    def outline(key: Key, values: list[float], **trace: object) -> None:
         hover = [f"{key.name}: {n} {percent(v)}%" for n, v in zip(names, values, strict=True)]
         plot.add(key, hover, type="scatterpolar", r=values, theta=names, **trace)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from math import log10
 
 from qhead.report.blocks import Block, Cell, Figure, Table
 from qhead.report.common import describe_score, describe_set
@@ -78,20 +79,24 @@ def _depth(study: Study, dataset: str, circuits: Rows) -> Plot:
 def _parameters(study: Study, dataset: str, models: Rows, frozen: int) -> Plot:
     """`frozen` is added to each head's count."""
     what = "all parameters, the frozen encoder's included" if frozen else "trained parameters"
-    x = axis(what, **LOGARITHMIC, autorangeoptions={"include": [1]})
+    references = sorted(study.references.where(dataset=dataset), key=lambda row: row["accuracy"])
+    sizes = [row["parameters"] + frozen for row in models]
+    sizes += [row["total_parameters"] for row in references]
+    x = axis(what, **LOGARITHMIC, range=[log10(min(sizes)) - 0.7, log10(max(sizes)) + 0.7])
     plot = Plot.of(f"{dataset}, {'total' if frozen else 'trained'}", x, percent_axis("accuracy"))
     # The model under study goes last, so that no other point hides it.
     for row in sorted(models, key=lambda row: row["model"] == study.subject):
         model, parameters = row["model"], row["parameters"] + frozen
         hover = f"{describe_score(study, dataset, model)}, {count(parameters, 'parameter')}"
         accuracy = study.score(dataset, model)["mean"]
-        name = _named(model, "middle left") if model == study.subject else {}
+        # The other models are too close together to name.
+        is_named = model == study.subject or row["role"] == "rule"
+        name = _named(model, "middle left" if frozen else "middle right") if is_named else {}
         plot.points(role_key(study, model), [parameters], [accuracy], hover, **name)
-    references = sorted(study.references.where(dataset=dataset), key=lambda row: row["accuracy"])
     for index, row in enumerate(references):
         parameters = row["total_parameters" if frozen else "parameters"]
         hover = f"{row['model']}: accuracy {row['accuracy']:.2%}, {count(parameters, 'parameter')}"
-        name = _named(row["model"], "top left" if index else "bottom left")
+        name = _named(row["model"], "top center" if index else "bottom center")
         plot.points(REFERENCE, [parameters], [row["accuracy"]], hover, **name)
     plot.rule(COMMONEST, "y", study.commonest(dataset))
     return plot

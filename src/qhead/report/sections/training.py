@@ -47,8 +47,10 @@ def seeds(study: Study) -> Iterator[Block]:
 
 def _curves(study: Study, dataset: str, column: str) -> Plot:
     is_score = column == "validation_accuracy"
-    plot = Plot.of(CURVES[column], axis("epoch"), percent_axis("") if is_score else axis(), 260)
     curves = study["curves"].where(dataset=dataset)
+    # Left to itself, Plotly marks half epochs on a short run.
+    x = axis("epoch", dtick=1) if max(curves.column("epoch")) < 10 else axis("epoch")
+    plot = Plot.of(CURVES[column], x, percent_axis("") if is_score else axis(), 260)
     for model in sorted(curves.distinct("model"), key=lambda name: name == study.subject):
         epochs, label = curves.where(model=model), study.label(dataset, model)
         is_subject = model == study.subject
