@@ -45,7 +45,7 @@ def run(
 
     result = run_study(targets or [], jobs, scheduler)
     tally = (
-        f"Stages: {result.ran} run, {result.restored} recorded without running, "
+        f"Stages: {len(result.ran)} run, {result.restored} recorded without running, "
         f"{result.current} already up to date."
     )
     if not result.failures and not result.stop_signal:

@@ -27,7 +27,7 @@ CHECKPOINT_SECONDS = 10
 
 @dataclass
 class Result:
-    ran: int = 0
+    ran: dict[str, float] = field(default_factory=dict)  # the seconds that each stage took
     restored: int = 0
     current: int = 0
     failures: dict[str, str] = field(default_factory=dict)  # the message of each failed stage
@@ -124,7 +124,7 @@ class Coordinator:
         name, said = stage.addressing, without_bars(outcome.stderr)
         if outcome.status == 0:
             self.pipeline.record(stage)
-            self.result.ran += 1
+            self.result.ran[name] = seconds
             self.graph.done(stage)
             self.display.finish(name, seconds)
             if seconds > CHECKPOINT_SECONDS and not in_run_cache(stage):
