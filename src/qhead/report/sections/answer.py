@@ -6,7 +6,7 @@ from qhead.analysis.wording import headline, points
 from qhead.report.blocks import Block, Cell, Figure, Table, Text, verdict
 from qhead.report.common import COMMONEST_CELL, describe_set, forest, model_cell
 from qhead.report.sections.departures import departures
-from qhead.report.study import Rows, Study
+from qhead.report.study import Row, Rows, Study
 from qhead.report.words import count, difference_interval, percent
 
 SAMPLE = (
@@ -39,7 +39,23 @@ def answer(study: Study) -> Iterator[Block]:
     rivals = study["comparisons"].where(dataset=dataset, metric="accuracy", model=model)
     if controls := rivals.where(family="primary") + rivals.where(family="controls"):
         yield from _controls(study, Rows(controls))
+    if primary:
+        yield from _elsewhere(study, primary)
     yield from departures(study)
+
+
+def _elsewhere(study: Study, primary: Row) -> Iterator[Block]:
+    """So that one test set never speaks for the others."""
+    same = study["comparisons"].where(metric="accuracy", against=primary["against"])
+    findings = [
+        f"{row['dataset']} {points(row['difference'])} ({difference_interval(row)}), "
+        f"{row['verdict']}"
+        for row in same.where(model=primary["model"], primary=False)
+        if row["dataset"] in study.main_sets
+    ]
+    if findings:
+        lead = f"The lead of {primary['model']} over {primary['against']}"
+        yield Text(f"{lead} on the other test sets: {'; '.join(findings)}.")
 
 
 def _controls(study: Study, controls: Rows) -> Iterator[Block]:

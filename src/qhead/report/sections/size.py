@@ -90,8 +90,10 @@ def _parameters(study: Study, dataset: str, models: Rows, frozen: int) -> Plot:
         hover = f"{describe_score(study, dataset, model)}, {count(parameters, 'parameter')}"
         accuracy = study.score(dataset, model)["mean"]
         # The other models are too close together to name.
-        is_named = model == study.subject or row["role"] == "rule"
-        name = _named(model, "middle left" if frozen else "middle right") if is_named else {}
+        is_plus = (row["role"], row["features"]) == ("circuit", "plus")
+        is_named = model == study.subject or row["role"] == "rule" or is_plus
+        side = "middle left" if frozen else "middle right"
+        name = _named(study.label(dataset, model), side) if is_named else {}
         plot.points(role_key(study, model), [parameters], [accuracy], hover, **name)
     for index, row in enumerate(references):
         parameters = row["total_parameters" if frozen else "parameters"]
