@@ -14,12 +14,13 @@ LIBRARY = Path(__file__).resolve().parents[1]
 # A wheel carries the pipeline's files. An editable install finds them in the repository.
 PIPELINE = LIBRARY / "pipeline" if (LIBRARY / "pipeline").is_dir() else LIBRARY.parents[1]
 FOLDER = "fingerprints"
+SOURCES = (".py", ".yaml", ".j2", ".css", ".js")
 
 
 def installed() -> dict[str, str]:
     packages = sorted(path.parent for path in LIBRARY.glob("*/__init__.py"))
     return {
-        **{package.name: _digest(package.rglob("*.py"), package) for package in packages},
+        **{package.name: _digest(package.rglob("*"), package) for package in packages},
         "pipeline": _digest([PIPELINE / "dvc.yaml", *PIPELINE.glob("stages/*.py")], PIPELINE),
     }
 
@@ -40,7 +41,9 @@ def require_current(study: Path) -> None:
 
 def _digest(files: Iterable[Path], root: Path) -> str:
     digest = sha256()
-    for name in sorted(path.relative_to(root).as_posix() for path in files):
+    for name in sorted(
+        path.relative_to(root).as_posix() for path in files if path.suffix in SOURCES
+    ):
         # Read as text, so that a checkout with Windows line ends hashes the same.
         digest.update(f"{name}\0{(root / name).read_text(encoding='utf-8')}\0".encode())
     return digest.hexdigest()
