@@ -9,6 +9,7 @@ from safetensors.numpy import load_file
 
 import layout
 
+from qhead.analysis.classification.widths import read_times
 from qhead.analysis.references import read_references
 from qhead.analysis.results import Results, Run
 from qhead.analysis.scores import Floats
@@ -18,10 +19,12 @@ from qhead.base.files import read_json
 from qhead.corpora.dataset import Dataset
 
 REFERENCES = Path("references.csv")
+STUDY_2_TIMES = Path("../../benchmarks/results/classification.json")
 
 
 def main() -> None:
     settings = layout.params("stats", StatsSettings)
+    paper = layout.params("study", dict[str, Any]).get("paper")
     names = layout.params("data", dict[str, Any])
     datasets = {name: Dataset.load(layout.SPLITS / name) for name in names}
     paws = paws_probabilities(datasets)
@@ -42,8 +45,9 @@ def main() -> None:
             for name, dataset in datasets.items()
             if dataset.schema.kind != "numeric"
         },
-        with_paper=layout.params("study", dict[str, Any]).get("paper") == "paraphrase",
+        paper_name=paper,
         references=read_references(REFERENCES, datasets),
+        times=read_times(STUDY_2_TIMES) if paper == "classification" else [],
     )
 
 

@@ -98,6 +98,18 @@ stages:
     params: [seeds]
     outs: [data/measures/entanglement.csv]
 
+  gradients:
+    cmd: python ../../stages/gradients.py
+    deps:
+      - ../../stages/gradients.py
+      - ../../stages/layout.py
+      - ${library}/base
+      - ${library}/circuits
+      - ${library}/models
+      - ${library}/analysis
+      - data/designs
+    outs: [data/measures/gradient_variance.csv]
+
   stats:
     cmd: python ../../stages/stats.py
     deps:

@@ -10,6 +10,12 @@ ENTANGLEMENT = (
     *Q,
     *("uniform_inputs", "rows", "angles_moved", "angles_moved_max"),
 )
+SPLIT_METRICS = ("accuracy", "weighted_f1", "macro_f1")
+TRAINING_SCORES = ("dataset", "model", "seed", *SPLIT_METRICS)
+GRADIENT_VARIANCE = ("ansatz", "encoding", "layers", "qubits", "start", "draws", "mean", "largest")
+_CELL = ("dataset", "training_rows", "model", "layers")
+_ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
+_LEAD = ("against", "difference", "low", "high", "p_holm", "verdict", "note")
 _PAIR = ("dataset", "metric", "model", "against")
 _PART = ("measure", "dataset", "paper", "ours", "low", "high", "level", "unit", "reason")
 
@@ -50,4 +56,22 @@ COLUMNS = {
     "paper": ("dataset", "model", "metric", "value", "sd", "source"),
     "claims": ("claim", "verdict", "statement", *_PART),
     "claim_parts": ("claim", "verdict", *_PART),
+}
+
+# Written only by a study that has rows for them.
+FURTHER = {
+    "depth": (*_CELL, *_ACCURACY, *_LEAD, *Q),
+    "depth_by_size": (*_CELL, "largest_rows", *_LEAD),
+    "depth_correlations": (
+        *("dataset", "training_rows", "inputs", "cells", "points"),
+        *("r", "low", "high", "p"),
+    ),
+    "ranking": (
+        *("dataset", "condition", "rank", "model", "learning_rate", "validation_accuracy"),
+        *_ACCURACY,
+    ),
+    "ranking_pairs": ("dataset", "condition", "model", *_LEAD),
+    "splits": ("dataset", "model", "split", "metric", "mean", "sd"),
+    "widths": ("dataset", "model", "qubits", "validation_weighted_f1", "chosen"),
+    "training_times": ("dataset", "qubits", "seconds", "encoding_seconds"),
 }

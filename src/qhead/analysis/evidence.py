@@ -1,11 +1,12 @@
 """What the claims are judged on, and the measurements that they share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 from qhead.analysis import paper
+from qhead.analysis.classification.widths import TrainingTime
 from qhead.analysis.intervals import Interval, difference, interval, objection
 from qhead.analysis.references import ReferenceRun
 from qhead.analysis.results import LARGE_SPLIT, Result, Results, Row
@@ -61,6 +62,7 @@ class Evidence:
     encoder_parameters: Mapping[str, int]
     references: list[ReferenceRun]
     transpiled: list[Transpiled]
+    times: Sequence[TrainingTime]
 
     def largest(self, dataset: str) -> str:
         larger = LARGER.get(dataset, dataset)
@@ -178,5 +180,18 @@ def at_least(threshold: float, named: str) -> Rule:
         if high < threshold:
             return NOT_SUPPORTED, f"the interval lies below {named}"
         return INCONCLUSIVE, f"the interval holds {named}"
+
+    return rule
+
+
+def within(size: float) -> Rule:
+    band = f"±{100 * size:g} points"
+
+    def rule(value: float, low: float, high: float) -> tuple[str, str]:
+        if -size <= low and high <= size:
+            return SUPPORTED, f"the interval lies within {band}"
+        if low > size or high < -size:
+            return NOT_SUPPORTED, f"the interval lies outside {band}"
+        return INCONCLUSIVE, f"the interval reaches past {band}"
 
     return rule

@@ -5,8 +5,8 @@ together. The last shows in the spread over seeds and again in the spread over r
 estimated and taken out of the second. docs/statistics.md has the formulas.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -106,8 +106,23 @@ def interval(model: Estimate) -> Interval:
 
 def difference(model: Estimate, against: Estimate) -> Interval:
     """For `model` minus `against`: paired by row, with independent seeds."""
-    effects = model.group_effects - against.group_effects
-    return _combine(model.mean - against.mean, effects, [model, against])
+    return contrast((1, -1), (model, against))
+
+
+def contrast(weights: Iterable[float], models: Sequence[Estimate]) -> Interval:
+    """For a weighted sum of scores on the same rows."""
+    terms = [
+        replace(
+            model,
+            mean=weight * model.mean,
+            seed_variance=weight**2 * model.seed_variance,
+            shared_variance=weight**2 * model.shared_variance,
+            group_effects=weight * model.group_effects,
+        )
+        for weight, model in zip(map(float, weights), models, strict=True)
+    ]
+    effects = np.sum([term.group_effects for term in terms], axis=0)
+    return _combine(sum(term.mean for term in terms), effects, terms)
 
 
 def objection(model: Estimate, against: Estimate) -> str:

@@ -1,8 +1,9 @@
 """From the parts of each claim to its verdict."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
-from qhead.analysis.claims import CLAIMS, Claim
+from qhead.analysis.claims import Claim
 from qhead.analysis.evidence import (
     INCONCLUSIVE,
     NOT_SUPPORTED,
@@ -16,10 +17,10 @@ from qhead.analysis.evidence import (
 from qhead.analysis.results import Row
 
 
-def ledger(evidence: Evidence) -> tuple[list[Row], list[Row]]:
+def ledger(rules: Sequence[Claim], evidence: Evidence) -> tuple[list[Row], list[Row]]:
     """The rows of claims.csv and of claim_parts.csv."""
     claims, all_parts = [], []
-    for number, claim in enumerate(CLAIMS, start=1):
+    for number, claim in enumerate(rules, start=1):
         parts = _parts(claim, evidence)
         claims.append({"claim": number, "statement": claim.statement, **decide(parts)})
         all_parts += [{"claim": number, **asdict(part)} for part in parts]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 from safetensors.numpy import load_file
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -65,6 +66,8 @@ class HeldOut:
     groups: Indices
     classes: tuple[str, ...]
     commonest: int  # in training
+    training_rows: int
+    fingerprint: bytes  # alike for the same rows in the same order
 
     @cached_property
     def always_commonest(self) -> dict[str, float]:
@@ -160,7 +163,19 @@ class Results:
         """Where the headline is taken. Scores play no part in the choice."""
         models = {self.twin.name, self.twin.of} if self.twin else {self.subject.name}
         sets = [on for name, on in self.test_sets.items() if models <= self.tests[name].keys()]
-        return min(sets, key=lambda on: (on.split != LARGE_SPLIT, on.split != "test"))
+        return min(sets, key=_preference)
+
+    @cached_property
+    def deciding_sets(self) -> list[HeldOut]:
+        """For each data set, the test set that a headline would be taken on."""
+        by_dataset = defaultdict(list)
+        for on in self.test_sets.values():
+            by_dataset[on.trained_on].append(on)
+        return [min(sets, key=_preference) for sets in by_dataset.values()]
+
+    def validated(self, result: Result, metric: str) -> float:
+        """The mean score of the same runs on their validation split."""
+        return self.validation[result.on.trained_on][result.design.name].mean(metric)
 
     def each(self) -> Iterable[Result]:
         return (result for results in self.tests.values() for result in results.values())
@@ -174,6 +189,10 @@ def linked_groups(inputs: pd.DataFrame, kind: str) -> Indices:
     texts = codes.max() + 1
     links = coo_array((np.ones(len(codes)), (codes[:, 0], codes[:, -1])), shape=(texts, texts))
     return connected_components(links, directed=False)[1][codes[:, 0]]
+
+
+def _preference(on: HeldOut) -> tuple[bool, bool]:
+    return on.split != LARGE_SPLIT, on.split != "test"
 
 
 def _held_out(datasets: Mapping[str, Dataset]) -> Iterable[HeldOut]:
@@ -195,4 +214,8 @@ def _held_out(datasets: Mapping[str, Dataset]) -> Iterable[HeldOut]:
                 groups=linked_groups(dataset.inputs[rows], dataset.schema.kind),
                 classes=dataset.schema.classes,
                 commonest=commonest,
+                training_rows=int((dataset.rows["split"] == "train").sum()),
+                fingerprint=hash_pandas_object(dataset.rows[rows], index=False)
+                .to_numpy()
+                .tobytes(),
             )

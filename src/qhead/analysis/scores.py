@@ -94,12 +94,20 @@ class Scored:
             case "f1":
                 weights = np.zeros_like(self._f1s)
                 weights[self._averaged] = 1 / len(self._averaged)
-                slopes = _share(weights, self._actual + self._predicted)
-                costs = slopes * self._f1s
-                return 2 * correct * slopes[labels] - costs[labels] - costs[predictions]
+                return self._f1_influence(weights)
+            case "weighted_f1":
+                # A row also moves the weight of its class.
+                of_weights = (self._f1s[labels] - self.score(metric)) / len(labels)
+                return self._f1_influence(self._actual / len(labels)) + of_weights
             case "auroc":
                 return self._auroc[1]
         raise ValueError(f"No influence function for {metric}.")
+
+    def _f1_influence(self, weights: Floats) -> Floats:
+        labels, predictions = self.labels, self.predictions
+        slopes = _share(weights, self._actual + self._predicted)
+        costs = slopes * self._f1s
+        return 2 * (labels == predictions) * slopes[labels] - costs[labels] - costs[predictions]
 
     def _mcc(self) -> float:
         rows, actual, predicted = len(self.labels), self._actual, self._predicted

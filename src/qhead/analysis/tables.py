@@ -7,7 +7,7 @@ from math import isnan, log10
 import numpy as np
 import pandas as pd
 
-from qhead.analysis.columns import CURVE, VALIDATION_METRICS, Q
+from qhead.analysis.columns import CURVE, SPLIT_METRICS, VALIDATION_METRICS, Q
 from qhead.analysis.results import Result, Results, Row
 from qhead.analysis.scores import METRICS
 from qhead.analysis.seed_tests import summarise
@@ -85,6 +85,21 @@ def mean_rows(results: Results, alpha: float) -> Iterator[Row]:
             validation = results.validation[result.on.trained_on][result.design.name]
             for metric in VALIDATION_METRICS:
                 yield names | {"metric": f"validation_{metric}"} | _mean(validation, metric, alpha)
+
+
+def split_rows(results: Results, training_scores: pd.DataFrame) -> Iterator[Row]:
+    """`training_scores` is indexed by data set, model and seed."""
+    for (dataset, model), runs in results.runs.items():
+        trained = training_scores.loc[[(dataset, model, run.seed) for run in runs]]
+        for metric in SPLIT_METRICS:
+            for split, scores in (
+                ("train", trained[metric].to_numpy()),
+                ("validation", results.validation[dataset][model].scores(metric)),
+                ("test", results.tests[dataset][model].scores(metric)),
+            ):
+                names = {"dataset": dataset, "model": model, "split": split, "metric": metric}
+                sd = float(scores.std(ddof=1)) if len(runs) > 1 else None
+                yield names | {"mean": float(scores.mean()), "sd": sd}
 
 
 def confusion_rows(results: Results) -> Iterator[Row]:

@@ -5,10 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from qhead.analysis import paper, tables
-from qhead.analysis.columns import COLUMNS
+from qhead.analysis import claims, paper, ranking, tables
+from qhead.analysis.classification import claims as classification_claims
+from qhead.analysis.classification import paper as classification_paper
+from qhead.analysis.classification.widths import TrainingTime, width_rows
+from qhead.analysis.columns import COLUMNS, FURTHER
 from qhead.analysis.comparisons import comparison_rows, pairwise_rows
 from qhead.analysis.correlations import correlation_rows
+from qhead.analysis.depth import Depths
 from qhead.analysis.evidence import Evidence, Transpiled
 from qhead.analysis.ledger import ledger
 from qhead.analysis.records import read_records
@@ -17,6 +21,11 @@ from qhead.analysis.results import Results, Row
 from qhead.analysis.settings import StatsSettings
 from qhead.base.files import write_csv, write_json
 
+PAPERS = {
+    "paraphrase": (paper.FIGURES.values, claims.CLAIMS),
+    "classification": (classification_paper.figures, classification_claims.CLAIMS),
+}
+
 
 def write_metrics(
     folder: Path,
@@ -24,16 +33,13 @@ def write_metrics(
     settings: StatsSettings,
     *,
     encoder_parameters: Mapping[str, int],
-    with_paper: bool,
+    paper_name: str | None,
     references: list[ReferenceRun],
+    times: list[TrainingTime],
 ) -> None:
-    """`folder` already holds entanglement.csv, and perhaps transpiled.csv."""
-    entanglement = pd.read_csv(
-        folder / "entanglement.csv",
-        index_col=["dataset", "model", "seed"],
-        keep_default_na=False,
-        na_values=[""],
-    )
+    """`folder` already holds entanglement.csv, and the files of any other measuring stage."""
+    entanglement = _read_by_run(folder / "entanglement.csv")
+    depths = Depths(results, settings)
     comparisons = list(comparison_rows(results, settings))
     correlations = list(correlation_rows(results, entanglement, settings.alpha))
     curves = list(tables.curve_rows(results))
@@ -49,8 +55,19 @@ def write_metrics(
         "curves": curves,
         "headline_curve": [row for row in curves if (row["dataset"], row["model"]) == headline],
         "correlations": correlations,
+        "depth": depths.rows(entanglement),
+        "depth_by_size": depths.interactions(),
+        "depth_correlations": depths.correlations(entanglement),
+        "ranking": ranking.ranking_rows(results, settings),
+        "ranking_pairs": ranking.pair_rows(results, settings),
     }
-    if with_paper:
+    if (training_scores := folder / "training_scores.csv").is_file():
+        rows["splits"] = tables.split_rows(results, _read_by_run(training_scores))
+    if paper_name == "classification":
+        rows["widths"] = width_rows(results)
+        rows["training_times"] = [time.model_dump() for time in times]
+    if paper_name:
+        figures, rules = PAPERS[paper_name]
         evidence = Evidence(
             results,
             settings,
@@ -58,9 +75,18 @@ def write_metrics(
             encoder_parameters,
             references,
             read_records(folder / "transpiled.csv", Transpiled),
+            times,
         )
-        rows["paper"] = [figure._asdict() for figure in paper.FIGURES.values()]
-        rows["claims"], rows["claim_parts"] = ledger(evidence)
+        rows["paper"] = [figure._asdict() for figure in figures()]
+        rows["claims"], rows["claim_parts"] = ledger(rules, evidence)
     for name, columns in COLUMNS.items():
         write_csv(folder / f"{name}.csv", rows.get(name, ()), columns)
+    for name, columns in FURTHER.items():
+        if found := list(rows.get(name, ())):
+            write_csv(folder / f"{name}.csv", found, columns)
     write_json(folder / "summary.json", tables.summary(results, comparisons))
+
+
+def _read_by_run(path: Path) -> pd.DataFrame:
+    index = ["dataset", "model", "seed"]
+    return pd.read_csv(path, index_col=index, keep_default_na=False, na_values=[""])

@@ -1,0 +1,30 @@
+"""Measure the variance of the gradient, for each circuit of the study at each even width."""
+
+import layout
+
+from qhead.analysis.columns import GRADIENT_VARIANCE
+from qhead.analysis.gradients import STARTS, gradient_variance
+from qhead.base.files import read_json, write_csv
+from qhead.base.progress import progress
+from qhead.circuits.ansatzes import ANSATZES, built_in_circuit
+
+
+def main() -> None:
+    designs = map(layout.design, read_json(layout.MODEL_NAMES))
+    shapes = {
+        (own.ansatz, own.encoding, own.layers, qubits)
+        for design in designs
+        if design.role == "circuit" and (own := design.settings) and own.ansatz in ANSATZES
+        for qubits in (*range(2, own.qubits, 2), own.qubits)
+    }
+    rows = [
+        {"ansatz": ansatz, "encoding": encoding, "layers": layers, "qubits": qubits, "start": start}
+        | gradient_variance(built_in_circuit(qubits, layers, ansatz, encoding), start)
+        for ansatz, encoding, layers, qubits in progress(sorted(shapes), "Gradients")
+        for start in STARTS
+    ]
+    write_csv(layout.MEASURES / "gradient_variance.csv", rows, GRADIENT_VARIANCE)
+
+
+if __name__ == "__main__":
+    layout.execute(main)
