@@ -62,10 +62,10 @@ def single(kind, **options):
         ),
         pytest.param(
             pairs(),
-            {"study": {"paper": "classification"}, "model": {"layers": 60}},
+            {"model": {"layers": 60}},
             COMPARED | SEEDED | CIRCUIT,
-            "only an excerpt",
-            id="the other paper, with a long circuit",
+            "On own, quantum has",
+            id="a long circuit",
         ),
     ],
 )
@@ -77,6 +77,11 @@ def test_a_study_gets_the_sections_that_apply(tmp_path, rows, params, sections, 
     assert not {"None", "nan", "nan%"} & {*report.page.text.split(), *report.printed.split()}
     assert ("Frozen encoder" in report.page.text) == (rows.schema.kind != "numeric")
     assert all(plot["data"] for plot in report.page.plots)
+
+
+def test_the_other_paper_has_its_own_departures(tmp_path):
+    report = Report(tmp_path, {"own": single("text")}, study={"paper": "classification"})
+    assert "only an excerpt" in report.first_screen.all("aside")[0].text
 
 
 def test_models_may_be_trained_on_different_data_sets(tmp_path):
