@@ -8,6 +8,7 @@ from math import pi
 
 import pytest
 import torch
+from torch._subclasses import FakeTensorMode
 from torch.testing import assert_close
 
 from qhead.base.errors import QheadError
@@ -172,6 +173,7 @@ def test_any_number_of_threads_gives_the_same_bytes():
     assert engine._pool.cache_info() != pools
 
 
+@pytest.mark.parametrize("device", ["narrow", "wide"], indirect=True)
 def test_the_kernels_stay_inside_their_workspace(device, monkeypatch):
     guarded = []
 
@@ -181,7 +183,7 @@ def test_the_kernels_stay_inside_their_workspace(device, monkeypatch):
 
     monkeypatch.setattr(engine, "_workspace", workspace)
     assert_matches_reference(SMALL, random_values(SMALL, 9), device)
-    assert all((memory[-4096:] == 255).all() for memory in guarded)
+    assert guarded and all((memory[-4096:] == 255).all() for memory in guarded)
 
 
 def test_memory_does_not_grow_with_depth_or_batch():
@@ -209,6 +211,18 @@ def test_strided_mixed_and_frozen_tensors(device):
     for _ in range(2):
         outputs.backward(upstream.to(device), retain_graph=True)
     assert_close(leaf.grad.cpu(), 2 * expected[1])
+
+
+def test_a_gradient_of_zeros_with_no_memory_behind_it(device):
+    inputs, weights = (value.to(device).requires_grad_() for value in random_values(SMALL, 2)[:2])
+    Simulator(SMALL)(inputs, weights).sgn().sum().backward()
+    assert not inputs.grad.any()
+
+
+@pytest.mark.filterwarnings("ignore:Accessing the data pointer of FakeTensor")
+def test_the_fake_tensors_of_an_export_are_refused():
+    with FakeTensorMode(), pytest.raises(QheadError, match="real tensors"):
+        Simulator(PAPER)(torch.zeros(2, 10), torch.zeros(180))
 
 
 def test_autocast_leaves_the_precision_alone(device):

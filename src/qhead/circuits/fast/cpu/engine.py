@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from qhead.base.errors import QheadError
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.cpu.compiler import load_kernels
 from qhead.circuits.fast.cpu.layout import LANES
@@ -70,7 +71,10 @@ class _Adjoint(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor]:
         refuse_second_derivatives()
-        return None, *ctx.runner.backward(*ctx.saved_tensors, upstream.contiguous())
+        # Copied, since torch may hand back a tensor of zeros that has no memory behind it.
+        upstream = upstream.clone(memory_format=torch.contiguous_format)
+        by_input, by_weight = ctx.runner.backward(*ctx.saved_tensors, upstream)
+        return None, by_input, by_weight
 
 
 class Runner:
@@ -153,6 +157,9 @@ class Runner:
         outputs: Tensor,
         gradients: tuple[int, int] = (0, 0),
     ) -> None:
+        rows, destination = inputs.shape[0], outputs.data_ptr()
+        if rows and not destination:
+            raise QheadError("The fast simulator needs real tensors, so it cannot be exported.")
         workspace = _workspace(self._workspace_bytes)
         kernel(
             *self._tables,
@@ -161,9 +168,9 @@ class Runner:
             (workspace if kept is None else kept).data_ptr(),
             weights.data_ptr(),
             inputs.data_ptr(),
-            outputs.data_ptr(),
+            destination,
             *gradients,
-            inputs.shape[0],
+            rows,
             0 if kept is None else self.program.state_length,
         )
 

@@ -180,7 +180,8 @@ class Record:
         return Record((self._words + row * (self._dtype.itemsize // 8)).pointer, self._dtype)
 
     def __getattr__(self, name: str) -> Any:
-        kind, offset, *_ = (self._dtype.fields or {})[name]
+        assert self._dtype.fields
+        kind, offset, *_ = self._dtype.fields[name]
         number = ir.DoubleType() if kind.base.kind == "f" else INTEGER
         field = Array((self._words + offset // 8).pointer, number)
         return field if kind.shape else field[0]
