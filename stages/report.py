@@ -4,7 +4,7 @@ from pathlib import Path
 
 import layout
 
-from qhead.analysis.columns import COLUMNS
+from qhead.analysis.columns import COLUMNS, FURTHER
 from qhead.analysis.settings import StatsSettings
 from qhead.base.files import read_json, write_text
 from qhead.report.page import render
@@ -12,14 +12,15 @@ from qhead.report.settings import StudySettings
 from qhead.report.study import Rows, Study
 from qhead.report.terminal import results
 
-TABLES = (*COLUMNS.keys() - {"headline_curve"}, "entanglement", "hardware", "transpiled")
+MEASURES = ("entanglement", "hardware", "transpiled", "gradient_variance")
+TABLES = (*COLUMNS.keys() - {"headline_curve"}, *FURTHER, *MEASURES)
 # Only study 1 has these two.
 REFERENCES = Path("references.csv")
 TIMINGS = Path("benchmarks/results/prediction.json")
 
 
 def main() -> None:
-    # A pipeline may leave out the `hardware` stage.
+    # Only some studies have the further tables, or a `hardware` or `gradients` stage.
     paths = {name: layout.METRICS / f"{name}.csv" for name in TABLES}
     tables = {name: Rows.read(path) if path.is_file() else Rows() for name, path in paths.items()}
     names = tables["models"].distinct("dataset")

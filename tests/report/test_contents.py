@@ -21,7 +21,9 @@ def lines(plot):
 
 
 def test_every_section_appears_in_order(paraphrase):
-    assert list(paraphrase.sections) == list(SECTIONS)
+    further = ("depth", "ranking", "widths")  # test_further_studies.py has these
+    own = [title for title, make in SECTIONS.items() if not make.__module__.endswith(further)]
+    assert list(paraphrase.sections) == own
 
 
 def test_the_first_screen_answers_the_question(paraphrase):

@@ -12,15 +12,18 @@ from qhead.report.plot import Plot
 from qhead.report.sections import (
     answer,
     data,
+    depth,
     differences,
     entanglement,
     hardware,
     model,
     paper,
     plus,
+    ranking,
     scores,
     size,
     training,
+    widths,
 )
 from qhead.report.study import Study
 
@@ -29,7 +32,12 @@ ASSETS = Path(__file__).parent / "assets"
 # After the answer, in this order. A section that yields nothing is left out.
 SECTIONS: dict[str, Callable[[Study], Iterable[Block]]] = {
     "Ours beside the paper's": paper.beside_paper,
+    "Ours beside the paper's tables": widths.beside_paper,
     "The paper's claims": paper.claims,
+    "Qubits": widths.qubits,
+    "Depth and training size": depth.depth,
+    "Learning rate and class balance": ranking.ranking,
+    "Gradients": depth.gradients,
     "Scores": scores.scores,
     "Differences between models": differences.differences,
     "Richer features": plus.plus_features,

@@ -16,6 +16,8 @@ TIMES = {"ms_alone": "one pair at a time", "ms_batched": "in a batch"}
 
 
 def depth(study: Study) -> Iterator[Block]:
+    if study["depth"]:  # three depths or more have a section of their own
+        return
     plots = [
         _depth(study, dataset, circuits)
         for dataset in study.main_sets
