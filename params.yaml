@@ -27,6 +27,9 @@ encoder:
 features:
   pca:
     components: 40
+  plus:
+    components: 48
+    swapped: 0.01
 
 train:
   learning_rate: 0.001
@@ -61,6 +64,14 @@ rivals:
   gru: {kind: gru}
   attention: {kind: attention}
   cnn: {kind: cnn}
+  # Our own head on better features, and its twin. studies/plus/ chose these settings.
+  quantum_plus:
+    kind: hybrid
+    features: plus
+    hidden: [16]
+    learning_rate: 0.003
+    circuit: {layers: 2}
+  no_circuit_plus: {kind: no_circuit, of: quantum_plus, learning_rate: 0.001}
 
 # Models that need no seeds.
 rules: [majority, logistic, cosine]

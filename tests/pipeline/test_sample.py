@@ -105,7 +105,7 @@ def turns(weights, wires):
 
 def test_a_tiny_learning_rate_is_trained_with(study):
     study.run("dvc exp run -S train.learning_rate=0.000001 entanglement")
-    moved = float(study.table("metrics/entanglement.csv")[0]["angles_moved_max"])
+    moved = float(study.table("data/measures/entanglement.csv")[0]["angles_moved_max"])
     assert 1e-6 < moved < 1e-4  # Adam moves a weight by about the rate a step, for 60 steps
 
 
@@ -126,7 +126,7 @@ def test_a_removed_seed_and_model_leave_the_report(study):
 @pytest.mark.parametrize("finish", ["dvc repro", "qhead run"])
 def test_a_killed_run_is_finished_with_the_same_bytes(study, finished, finish):
     study.run("rm -r .dvc/cache data/runs metrics")
-    process = study.start("dvc repro")
+    process = study.start("exec dvc repro")
     assert any("Running stage 'train@frozen-0'" in line for line in process.stdout)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
