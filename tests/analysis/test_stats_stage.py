@@ -11,7 +11,13 @@ from safetensors.numpy import load_file
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from qhead.analysis.columns import COLUMNS, ENTANGLEMENT
+from qhead.analysis.columns import (
+    COLUMNS,
+    ENTANGLEMENT,
+    FURTHER,
+    GRADIENT_VARIANCE,
+    TRAINING_SCORES,
+)
 from qhead.analysis.wording import headline, sentence
 from qhead.base.errors import QheadError
 from simulated_study import SPLITS, STAGES, pairs, run_stage, table, write_study
@@ -194,6 +200,11 @@ def test_a_sentence_explains_its_verdict(verdict, low, high, ending):
 def test_the_docs_name_every_column():
     page = (STAGES.parent / "docs" / "results.md").read_text()
     sections = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", page, flags=re.M | re.S))
-    for name, columns in {**COLUMNS, "entanglement": ENTANGLEMENT}.items():
+    measures = {
+        "entanglement": ENTANGLEMENT,
+        "gradient_variance": GRADIENT_VARIANCE,
+        "training_scores": TRAINING_SCORES,
+    }
+    for name, columns in (COLUMNS | FURTHER | measures).items():
         (text,) = (text for title, text in sections.items() if f"{name}.csv" in title.split())
         assert [column for column in columns if f"`{column}`" not in text] == []

@@ -24,7 +24,7 @@ def test_the_depth_study(tmp_path):
     assert "quantum_fast" not in str(depth.plots)
     assert len(depth.figure("Accuracy by depth and training size").plots) == 3
     (change,) = report.table("depth_by_size").query("verdict == 'better'")["difference"]
-    assert points(change) in depth.figure("Does the best depth").text
+    assert points(change) in depth.figure("Whether the best depth").text
 
     ranking = report.sections["Learning rate and class balance"]
     assert [len(body.all("tr")) for body in ranking.all("tbody")] == [12, 12]

@@ -20,7 +20,7 @@ def gradient_variance(circuit: Circuit, start: str) -> dict[str, float]:
     """Of the first wire's <Z> by each angle, over draws of the angles and one uniform input."""
     random, simulator = np.random.default_rng(0), Simulator(circuit)
     inputs = torch.tensor(random.uniform(-np.pi, np.pi, (DRAWS, 1, circuit.inputs)))
-    gradients = []
+    gradients: list[torch.Tensor] = []
     for row, angles in zip(
         inputs, STARTS[start](random, (DRAWS, circuit.weight_count)), strict=True
     ):

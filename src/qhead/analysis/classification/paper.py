@@ -16,13 +16,13 @@ ACCURACY = {
     "yelp": (0.79, 0.01),
     "twitter": (0.86, 0.02),
 }
-# On training and on validation rows.
-F1 = {
+# On training and on validation rows. Where the excerpt gives one figure, we take it as the second.
+F1: dict[str, dict[str, tuple[float | None, float]]] = {
     "imdb": {"hybrid": (0.64, 0.64), "linear": (0.63, 0.63), "mlp": (0.63, 0.63)},
     "spam": {"hybrid": (0.95, 0.95), "linear": (0.95, 0.95), "mlp": (0.95, 0.95)},
     "sst2": {"hybrid": (0.82, 0.82), "linear": (0.82, 0.82), "mlp": (0.70, 0.72)},
-    "yelp": {"hybrid": (0.79, 0.79), "linear": (0.78, 0.78), "mlp": (0.78, 0.75)},
-    "twitter": {"hybrid": (0.86, 0.86), "linear": (0.83, 0.83), "mlp": (0.82, 0.83)},
+    "yelp": {"hybrid": (0.79, 0.79), "linear": (None, 0.78), "mlp": (0.78, 0.75)},
+    "twitter": {"hybrid": (0.86, 0.86), "linear": (None, 0.83), "mlp": (0.82, 0.83)},
 }
 # To train the narrowest and the widest on a T4.
 SECONDS = {"imdb": (2760, 3900), "yelp": (3126, 8612), "twitter": (3480, 8910)}
@@ -42,7 +42,8 @@ def figures() -> Iterator[Figure]:
     for dataset, models in F1.items():
         for model, scores in models.items():
             for split, f1 in zip(("train", "validation"), scores, strict=True):
-                yield Figure(dataset, model, f"{split}_weighted_f1", f1, None, "Table 2")
+                if f1 is not None:
+                    yield Figure(dataset, model, f"{split}_weighted_f1", f1, None, "Table 2")
     for dataset, times in SECONDS.items():
         for qubits, seconds in zip((NARROWEST, WIDEST), times, strict=True):
             yield Figure(dataset, "hybrid", f"seconds_at_{qubits}", seconds, None, "Figure 3")

@@ -102,7 +102,7 @@ def _interactions(study: Study, changes: Rows) -> Iterator[Block]:
     verdicts, largest = changes.column("verdict"), number(changes[0]["largest_rows"])
     tally = ", ".join(f"{verdicts.count(word)} {word}" for word in dict.fromkeys(verdicts))
     yield Table(
-        "Does the best depth depend on the training size?",
+        "Whether the best depth depends on the training size",
         f"A depth's lead over {study.subject} on fewer rows, minus its lead on {largest}, in "
         f"points with {study.level} intervals. If shallow circuits suit small data, they are "
         f"better here. The verdicts, corrected together (Holm): {tally}.",

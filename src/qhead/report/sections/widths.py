@@ -13,7 +13,7 @@ from qhead.report.words import METRICS, capital, number, percent, with_deviation
 
 SPLITS = ("train", "validation", "test")
 CHOSEN = Key("chosen on validation", INK, "star")
-PAPER_MEAN = Key("the paper's mean over widths", INK, "dot")
+PAPER_MEAN = Key("the paper's mean over widths", INK, "solid")
 
 
 def beside_paper(study: Study) -> Iterator[Block]:
