@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import torch
+from timing import RESULTS, ROOT, commit, hardware
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import qhead
@@ -25,8 +26,6 @@ from qhead.models.saved import read_description
 from qhead.references.evaluate import Classifier, quantise
 from qhead.references.settings import FinetuneSettings, References, variants
 
-ROOT = Path(__file__).resolve().parents[1]
-TARGET = ROOT / "benchmarks/results/prediction.json"
 PARAMS = ROOT / "studies/transformers/params.yaml"
 SAMPLE = ROOT / "src/qhead/study/sample/pairs.csv"
 DEFAULT_MODEL = ROOT / "data/runs/quantum/0/qqp"
@@ -77,7 +76,8 @@ def main(folder: Path) -> None:
     with TemporaryDirectory() as scratch:
         models += [measure(name, predict, pairs) for name, predict in references(Path(scratch))]
     words = sum(len(text.split()) for pair in pairs for text in pair) / PAIRS
-    write_json(TARGET, {"pairs": PAIRS, "words_a_pair": words, "models": models})
+    result = {"pairs": PAIRS, "words_a_pair": words, "models": models}
+    write_json(RESULTS / "prediction.json", {"commit": commit(), "hardware": hardware(), **result})
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the simulator's benchmarks share: their inputs, their clock, and their record of a run."""
+"""What the benchmarks share: their inputs, their clock, and their record of a run."""
 
 import platform
 import subprocess

@@ -13,7 +13,7 @@ from qhead.study.runner.seat import Seat
 
 PACKAGE = Path(__file__).parents[2]
 NUMERIC_LIBRARIES = (
-    *("numba", "numpy", "pandas", "pennylane", "scikit-learn", "scipy"),
+    *("llvmlite", "numpy", "pandas", "pennylane", "scikit-learn", "scipy"),
     *("sentence-transformers", "torch", "transformers"),
 )
 # Dask's nanny sets these. They change speed or results, so stages take the coordinator's.
