@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import threading
 from dataclasses import replace
 from functools import partial
 from math import pi
@@ -18,7 +19,7 @@ from qhead.circuits.fast import simulator
 from qhead.circuits.fast.cpu import engine, program
 from qhead.circuits.fast.gpu import engine as gpu
 from qhead.circuits.fast.gpu import stages
-from qhead.circuits.fast.memory import require_memory
+from qhead.circuits.fast.memory import require_memory, state_bytes
 from qhead.circuits.fast.simulator import Simulator
 from simulator_cases import (
     EVERY_GATE,
@@ -177,11 +178,13 @@ def test_any_number_of_threads_gives_the_same_bytes():
 def test_the_kernels_stay_inside_their_workspace(device, monkeypatch):
     guarded = []
 
-    def workspace(size):
+    def scratch(purpose, size):
         guarded.append(torch.full((size + 4096,), 255, dtype=torch.uint8))  # NaN, as a float
         return guarded[-1]
 
-    monkeypatch.setattr(engine, "_workspace", workspace)
+    monkeypatch.setattr(engine, "_scratch", scratch)
+    monkeypatch.setattr(engine, "KEPT_BYTES", 1)
+    monkeypatch.setattr(engine, "PIECE_COST", 1)
     assert_matches_reference(SMALL, random_values(SMALL, 9), device)
     assert guarded and all((memory[-4096:] == 255).all() for memory in guarded)
 
@@ -195,6 +198,21 @@ def test_memory_does_not_grow_with_depth_or_batch():
 
     assert megabytes(12) - megabytes(2) < 0.1
     assert megabytes(12) < 300
+
+
+def test_a_large_batch_of_wide_states_reuses_one_state(monkeypatch):
+    circuit = built_in_circuit(20, 1, "hardware_efficient", "angle")
+    values, sizes, empty = random_values(circuit, 40, torch.float32), [], torch.empty
+
+    def counted(*shape, **options):
+        tensor = empty(*shape, **options)
+        sizes.append(tensor.nbytes)
+        return tensor
+
+    monkeypatch.setattr(engine, "_thread", threading.local())
+    monkeypatch.setattr(torch, "empty", counted)
+    run(circuit, values)
+    assert 3 <= sum(sizes) / state_bytes(20, 4) < 3.1
 
 
 def test_strided_mixed_and_frozen_tensors(device):

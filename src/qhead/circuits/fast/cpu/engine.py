@@ -20,7 +20,8 @@ from qhead.circuits.fast.memory import KEPT_BYTES
 
 # In vectors visited: about a millisecond of training, which repays handing it to a thread.
 PIECE_COST = 2**19
-# A thread holds on to a workspace up to this size, which spares the next call its page faults.
+# A thread reuses scratch memory up to this size. Allocating it for each piece costs page faults,
+# and fragments the heap until the process holds a state for every row.
 HELD_BYTES = 2**26
 # Fewer threads run where their workspaces together would pass this.
 THREADS_BYTES = 2**30
@@ -88,9 +89,9 @@ class Runner:
         self._tables = [t.ctypes.data for t in (program.header, program.passes, program.terms)]
         # Pieces depend on the circuit alone, so sums run in one order on any number of threads.
         cost = program.size * program.planes * len(program.passes)
-        self._piece = max(1, PIECE_COST // cost) * program.rows_a_tile
-        tiles_kept = max(1, KEPT_BYTES // (program.state_length * dtype.itemsize))
-        self.most_rows_kept = tiles_kept * program.rows_a_tile
+        tiles, tile_bytes = max(1, PIECE_COST // cost), program.state_length * dtype.itemsize
+        self._piece, self._piece_bytes = tiles * program.rows_a_tile, tiles * tile_bytes
+        self.most_rows_kept = max(1, KEPT_BYTES // tile_bytes) * program.rows_a_tile
 
     def room_for_states(self, rows: int) -> Tensor:
         tiles = -(-rows // self.program.rows_a_tile)
@@ -132,7 +133,7 @@ class Runner:
         by_input: Tensor,
     ) -> Tensor:
         if kept is None:
-            kept = self.room_for_states(inputs.shape[0])
+            kept = _scratch("states", self._piece_bytes)
             self.forward(inputs, weights, kept)
         by_weight = torch.zeros_like(weights)
         gradients = by_weight.data_ptr(), by_input.data_ptr()
@@ -160,7 +161,7 @@ class Runner:
         rows, destination = inputs.shape[0], outputs.data_ptr()
         if rows and not destination:
             raise QheadError("The fast simulator needs real tensors, so it cannot be exported.")
-        workspace = _workspace(self._workspace_bytes)
+        workspace = _scratch("workspace", self._workspace_bytes)
         kernel(
             *self._tables,
             workspace.data_ptr(),
@@ -175,13 +176,14 @@ class Runner:
         )
 
 
-def _workspace(size: int) -> Tensor:
-    if size <= getattr(_thread, "size", 0):
-        return _thread.workspace
-    workspace = torch.empty(size, dtype=torch.uint8, device=CPU)
-    if size <= HELD_BYTES:
-        _thread.size, _thread.workspace = size, workspace
-    return workspace
+def _scratch(purpose: str, size: int) -> Tensor:
+    """At least `size` bytes, which are this thread's until it next asks for that purpose."""
+    held_size, memory = getattr(_thread, purpose, (-1, None))
+    if memory is None or held_size < size:
+        memory = torch.empty(size, dtype=torch.uint8, device=CPU)
+        if size <= HELD_BYTES:
+            setattr(_thread, purpose, (size, memory))
+    return memory
 
 
 @cache
