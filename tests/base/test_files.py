@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from qhead.base.files import csv_cell, write_json
+from qhead.base.files import csv_cell, replacing, write_json
 
 
 @pytest.mark.parametrize(
@@ -24,3 +26,14 @@ def test_json_is_strict(tmp_path):
     with pytest.raises(ValueError, match="not JSON compliant"):
         write_json(tmp_path / "summary.json", {"p": float("nan")})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_link_or_a_pipe_is_written_through(tmp_path):
+    (tmp_path / "link").symlink_to("real")
+    with replacing(tmp_path / "link") as draft:
+        draft.write_text("new")
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "real").read_text() == "new"
+    os.mkfifo(tmp_path / "pipe")
+    with replacing(tmp_path / "pipe") as draft:
+        assert draft.is_fifo()
+    assert (tmp_path / "pipe").is_fifo()

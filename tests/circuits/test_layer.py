@@ -211,3 +211,18 @@ qhead.CircuitLayer(2, 1, shots=4)(torch.zeros(1, 2))
 assert "pennylane" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_torch_would_record_as_zeros_is_refused():
+    layer, inputs = CircuitLayer(2, 1).requires_grad_(False), torch.ones(1, 2)
+    with pytest.raises(QheadError, match="tracing"):
+        torch.jit.trace(layer, inputs)
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level(), pytest.raises(QheadError, match="forward-mode"):
+        layer(forward_ad.make_dual(inputs, inputs))
+    shifted = CircuitLayer(2, 1, gradient="parameter_shift")
+    with pytest.raises(QheadError, match="first derivatives only"):
+        torch.autograd.grad(shifted(inputs).sum(), shifted.weights, create_graph=True)
+    with pytest.raises(QheadError, match="torch tensor, not ndarray"):
+        layer(inputs.numpy())

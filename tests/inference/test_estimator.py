@@ -1,6 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -10,15 +12,15 @@ from qhead import HybridClassifier
 from qhead.base.errors import QheadError
 
 
-def test_it_passes_scikit_learns_checks_with_its_defaults():
-    results = check_estimator(HybridClassifier(), on_skip=None)
+def test_it_passes_scikit_learns_checks():
+    results = check_estimator(HybridClassifier(qubits=4, layers=2, epochs=8), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
 def test_it_can_be_searched_in_a_pipeline():
     iris = load_iris()
     names = iris.target_names[iris.target]
-    classifier = HybridClassifier(qubits=4, epochs=15, learning_rate=0.02, random_state=0)
+    classifier = HybridClassifier(qubits=4, epochs=3, learning_rate=0.02, random_state=0)
     grid = {"hybridclassifier__layers": np.array([1, 2])}
     search = GridSearchCV(make_pipeline(StandardScaler(), classifier), grid, cv=2)
     search.fit(iris.data, names)
@@ -37,3 +39,26 @@ def test_it_can_be_searched_in_a_pipeline():
 def test_a_bad_parameter_is_named(options, message):
     with pytest.raises(QheadError, match=message):
         HybridClassifier(**options).fit(*load_iris(return_X_y=True))
+
+
+def test_the_defaults_learn_from_a_small_table():
+    features, labels = load_wine(return_X_y=True)
+    pipeline = make_pipeline(StandardScaler(), HybridClassifier(qubits=4, random_state=1))
+    assert pipeline.fit(features[::2], labels[::2]).score(features[1::2], labels[1::2]) > 0.85
+
+
+def test_fits_on_threads_keep_to_their_seeds():
+    features, labels = load_iris(return_X_y=True)
+
+    def probabilities(seed):
+        model = HybridClassifier(qubits=2, layers=1, epochs=2, random_state=seed)
+        return model.fit(features, labels).predict_proba(features)
+
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(probabilities, [0, 1]))
+    np.testing.assert_array_equal(together, [probabilities(0), probabilities(1)])
+
+
+def test_shots_imply_parameter_shifts():
+    model = HybridClassifier(qubits=2, layers=1, shots=50, epochs=1, updates_per_epoch=2)
+    assert model.fit(*load_iris(return_X_y=True)).head_.circuit.execution.shots == 50

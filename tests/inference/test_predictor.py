@@ -16,7 +16,7 @@ from studies import ROOT
 PARAMS = """
 seeds: [0]
 data: {points: {file: points.csv, numeric: [x, y], label: side}}
-train: {epochs: 10, learning_rate: 0.02}
+train: {epochs: 2, learning_rate: 0.02}
 model: {qubits: 2, layers: 1}
 rules: [logistic]
 """
@@ -59,9 +59,16 @@ def test_lists_frames_and_files_agree(folder, tmp_path):
     frame.to_csv(tmp_path / "new.csv", index=False)
     expected = model.predict(POINTS)
     assert expected["prediction"][[0, 2]].tolist() == ["=left", "right"]
-    for rows in (frame, np.array(POINTS), tmp_path / "new.csv"):
+    for rows in (
+        frame,
+        *map(frame.to_dict, ["list", "records"]),
+        np.array(POINTS),
+        tmp_path / "new.csv",
+    ):
         pd.testing.assert_frame_equal(model.predict(rows), expected)
     pd.testing.assert_frame_equal(model.predict(POINTS[:1]), expected[:1], atol=1e-6)
+    with np.errstate(over="ignore"):
+        assert model.predict([[1e300, -1e300]])["prediction"].isna().all()
     assert model.predict([]).shape == (0, 3)
 
 

@@ -106,7 +106,7 @@ def turns(weights, wires):
 def test_a_tiny_learning_rate_is_trained_with(study):
     study.run("dvc exp run -S train.learning_rate=0.000001 entanglement")
     moved = float(study.table("data/measures/entanglement.csv")[0]["angles_moved_max"])
-    assert 1e-6 < moved < 1e-4  # Adam moves a weight by about the rate a step, for 60 steps
+    assert 1e-6 < moved < 2e-4  # Adam moves a weight by about the rate a step, for 120 steps
 
 
 def test_a_misspelt_value_stops_before_any_result_is_lost(study, finished):

@@ -60,9 +60,12 @@ def test_a_number_as_dvc_writes_it_is_a_number(changed):
     assert changed("train.learning_rate", "1e-06").train.learning_rate == 0.000001
 
 
-def test_broken_yaml_is_reported_with_its_line(tmp_path):
-    (tmp_path / "params.yaml").write_text("seeds: [0]\nmodel: {qubits: 2\n")
-    with pytest.raises(QheadError, match="line 2"):
+@pytest.mark.parametrize(
+    ("text", "message"), [("seeds: [0]\nmodel: {qubits: 2\n", "line 2"), ("", "holds no settings")]
+)
+def test_broken_yaml_is_reported(tmp_path, text, message):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(QheadError, match=message):
         read_settings(tmp_path / "params.yaml", Params)
 
 

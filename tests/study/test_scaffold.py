@@ -1,4 +1,5 @@
 import pytest
+from sklearn.datasets import load_iris
 from typer.testing import CliRunner
 
 from qhead.base.errors import QheadError
@@ -41,3 +42,19 @@ def test_a_table_that_cannot_be_read_leaves_no_folder(tmp_path, table):
     with pytest.raises(QheadError, match="verdict"):
         init(tmp_path / "study", "--data", table, "--label", "verdict")
     assert not (tmp_path / "study").exists()
+
+
+def test_the_label_in_other_words_is_no_input(tmp_path):
+    iris = load_iris(as_frame=True)
+    flowers = iris.frame.assign(species=iris.target_names[iris.target])
+    flowers.to_csv(tmp_path / "iris.csv", index=False)
+    printed = init(tmp_path / "study", "--data", tmp_path / "iris.csv", "--label", "species")
+    assert f"Numbers: {', '.join(iris.feature_names)}\n" in printed
+    assert "Not used: target\n" in printed
+
+
+def test_numbers_can_be_chosen_over_a_column_of_notes(tmp_path):
+    rows = [f"{row / 7},seen on day {row} of the trip,{row % 2}" for row in range(40)]
+    (tmp_path / "t.csv").write_text("\n".join(["mass,notes,label", *rows]))
+    printed = init(tmp_path / "study", "--data", tmp_path / "t.csv", "--numeric", "mass")
+    assert "Numbers: mass\n" in printed and "Not used: notes\n" in printed

@@ -20,7 +20,7 @@ ROWS, VALIDATION = blobs(129, seed=0), blobs(60, seed=1)
 
 
 def fitted(kind, seed=0, rows=ROWS, validation=VALIDATION, **settings):
-    settings = TrainSettings(**{"epochs": 8, "learning_rate": 0.02, **settings})
+    settings = TrainSettings(**{"epochs": 3, "learning_rate": 0.02, **settings})
     return fit(design(kind), seed, "toy", rows, validation, settings)
 
 

@@ -52,6 +52,10 @@ def csv_cell(value: Any) -> str:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path for a new file or folder, which becomes `target` only once it is whole."""
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        yield target  # a pipe or a device is written to, never replaced
+        return
+    target = target.resolve()  # and a link keeps pointing at it
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
         draft = Path(scratch, target.name)

@@ -27,8 +27,12 @@ def installed() -> dict[str, str]:
 
 def outdated(study: Path) -> list[str]:
     """The parts of the installed code that are not as the study recorded them."""
-    recorded = {path.name: path.read_text().strip() for path in (study / FOLDER).glob("*")}
-    return [name for name, digest in installed().items() if recorded.get(name) != digest]
+    files = {study / FOLDER / name: digest for name, digest in installed().items()}
+    return [
+        file.name
+        for file, digest in files.items()
+        if not file.is_file() or file.read_bytes().strip() != digest.encode()
+    ]
 
 
 def require_current(study: Path) -> None:

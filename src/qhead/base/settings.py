@@ -38,6 +38,8 @@ def read_settings(path: Path, kind: type[T], key: str | None = None) -> T:
             document = yaml.safe_load(file)
     except yaml.YAMLError as error:
         raise QheadError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(document, dict):
+        raise QheadError(f"{path} holds no settings. It needs lines of the form `key: value`.")
     try:
         return TypeAdapter(kind).validate_python(document.get(key, {}) if key else document)
     except ValidationError as error:

@@ -94,6 +94,8 @@ class CircuitLayer(nn.Module):
         )
 
     def forward(self, inputs: Tensor) -> Tensor:
+        if not isinstance(inputs, Tensor):
+            raise QheadError(f"The circuit takes a torch tensor, not {type(inputs).__name__}.")
         return self._run(inputs, self.weights)
 
     @torch.no_grad()

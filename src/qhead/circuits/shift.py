@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from qhead.circuits.angles import unit_rows
 from qhead.circuits.description import Circuit
+from qhead.circuits.fast.derivatives import refuse_second_derivatives
 
 # From inputs and weights to each wire's <Z>.
 Run = Callable[[Tensor, Tensor], Tensor]
@@ -58,8 +58,8 @@ class _Shifted(torch.autograd.Function):
         return rule.measure(inputs.detach(), weights.detach())
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        refuse_second_derivatives()
         inputs, weights = (tensor.detach() for tensor in ctx.saved_tensors)
         by_input, by_weight = torch.zeros_like(inputs), torch.zeros_like(weights)
         if ctx.needs_input_grad[1]:

@@ -15,6 +15,9 @@ def init(
     ] = None,
     sample: Annotated[bool, Option("--sample", help="Use the bundled sample instead.")] = False,
     text: Annotated[list[str] | None, Option(help="A text column. Give two for pairs.")] = None,
+    numeric: Annotated[
+        list[str] | None, Option(help="A column of numbers, in place of text. Repeat for each.")
+    ] = None,
     label: Annotated[str | None, Option(help="The column of classes.")] = None,
     split: Annotated[str | None, Option(help="A column of train, validation and test.")] = None,
     group: Annotated[
@@ -28,10 +31,10 @@ def init(
     if sample == (data is not None):
         raise QheadError("Give either --data FILE or --sample.")
 
-    from qhead.corpora.columns import infer_columns
+    from qhead.corpora.columns import infer_columns, unused_columns
     from qhead.study.scaffold import SAMPLE, create_study
 
-    table = infer_columns(data or SAMPLE, text or (), label, split, group)
+    table = infer_columns(data or SAMPLE, text or (), label, split, group, numeric or ())
     create_study(folder, table, encoder)
     choices = {
         "Sheet": table.sheet,
@@ -40,6 +43,7 @@ def init(
         "Positive class": table.positive,
         "Splits": f"from {table.split}" if table.split else "stratified",
         "Groups": table.group,
+        "Not used": ", ".join(unused_columns(table)),
     }
     for role, choice in choices.items():
         if choice:

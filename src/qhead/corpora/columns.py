@@ -11,6 +11,7 @@ from qhead.base.settings import explain
 from qhead.corpora import names
 from qhead.corpora.contents import Column, choose_texts, profile
 from qhead.corpora.labelled import table_dataset
+from qhead.corpora.labels import class_key
 from qhead.corpora.settings import TableSettings
 from qhead.corpora.tables.rows import PREVIEW_ROWS
 from qhead.corpora.tables.table import Table, open_table
@@ -22,29 +23,30 @@ def infer_columns(
     label: str | None = None,
     split: str | None = None,
     group: str | None = None,
+    numeric: Sequence[str] = (),
 ) -> TableSettings:
     """The block of params.yaml for a table, completing the columns that are given.
 
     The block is tried on the whole file, so it is known to work, and it names the positive class
     of two. `model_dump(mode="json", exclude_defaults=True)` gives it as YAML should hold it.
     """
-    table = open_table(Path(path), [*text, *filter(None, [label, split, group])])
-    texts = [table.find(name) for name in text]
+    table = open_table(Path(path), [*text, *numeric, *filter(None, [label, split, group])])
+    texts, numbers = ([table.find(name) for name in given] for given in (text, numeric))
     label, split, group = (name and table.find(name) for name in (label, split, group))
-    free = [
-        column
-        for column in profile(_sample(table))
-        if column.name not in (*texts, label, split, group)
-    ]
+    sample = _sample(table)
+    free = [c for c in profile(sample) if c.name not in (*texts, *numbers, label, split, group)]
 
     split = split or _choose_split(free, table)
     label = label or _named_label(free)
     free = [column for column in free if column.name not in (split, label)]
-    texts = texts or _choose_texts(free, table)
+    if not texts and not numbers:
+        texts = _choose_texts(free, table)
     free = [column for column in free if column.name not in texts]
     label = label or _choose_label(free, table)
-    free = [column for column in free if column.name != label]
-    inputs = {"text": texts} if texts else _other_inputs(free, table)
+    inputs = {"text": texts, "numeric": numbers}
+    if not texts and not numbers:
+        free = [column for column in free if not _restates(sample[column.name], sample[label])]
+        inputs = _other_inputs(free, table)
 
     block = {"file": Path(path).as_posix(), "sheet": table.sheet, **inputs}
     try:
@@ -103,6 +105,17 @@ def _choose_label(columns: list[Column], table: Table) -> str:
     return candidates[0].name
 
 
+def _restates(cells: pd.Series, labels: pd.Series) -> bool:
+    """Whether a column is the label, or the label in other words, and so no input."""
+    keys = [tuple(map(class_key, pair)) for pair in zip(cells, labels, strict=True) if all(pair)]
+    return len(set(keys)) == len({cell for cell, _ in keys}) == len({label for _, label in keys})
+
+
+def unused_columns(settings: TableSettings) -> list[str]:
+    used = [*settings.inputs, *filter(None, [settings.label, settings.split, settings.group])]
+    return [name for name in open_table(Path(settings.file), used).columns if name not in used]
+
+
 def _other_inputs(columns: list[Column], table: Table) -> dict[str, list[str]]:
     """Without sentences: the measurements, or else one or two columns of short texts."""
     columns = [column for column in columns if not column.is_sparse and not column.holds_ids]
@@ -122,5 +135,5 @@ def _unclear(table: Table, role: str, candidates: list[str], flag: str) -> Qhead
     )
     return QheadError(
         f"{table}: cannot tell which column holds {role}. {found}.\n"
-        f"Name it with {flag}. (--text, --label, --split and --group each take a column.)"
+        f"Name it with {flag}. (--text, --numeric, --label, --split and --group take a column.)"
     )

@@ -38,14 +38,16 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         ansatz: str = "strongly_entangling",
         encoding: str = "angle",
         backend: str = "fast",
-        gradient: str = "adjoint",
+        gradient: str | None = None,
         shots: int | None = None,
+        weight_shape: tuple[int | str, ...] | None = None,
         hidden: tuple[int, ...] = (32,),
         learning_rate: float = 0.001,
         epochs: int = 50,
         patience: int = 10,
         batch_size: int = 32,
         class_weighted: bool = False,
+        updates_per_epoch: int | None = None,
         validation_fraction: float = 0.15,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -56,12 +58,14 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         self.backend = backend
         self.gradient = gradient
         self.shots = shots
+        self.weight_shape = weight_shape
         self.hidden = hidden
         self.learning_rate = learning_rate
         self.epochs = epochs
         self.patience = patience
         self.batch_size = batch_size
         self.class_weighted = class_weighted
+        self.updates_per_epoch = updates_per_epoch
         self.validation_fraction = validation_fraction
         self.random_state = random_state
 
@@ -101,7 +105,7 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         given = self.get_params()
 
         def block(fields: Any) -> dict[str, Any]:
-            return {key: given[key] for key in fields if key in given}
+            return {key: given[key] for key in fields if given[key] is not None}
 
         try:
             circuit = circuit_fields(CircuitSettings(**block(CircuitSettings.model_fields)))

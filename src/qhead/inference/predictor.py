@@ -1,6 +1,6 @@
 """A saved model applied to raw rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -39,8 +39,8 @@ class Predictor:
     ) -> pd.DataFrame:
         """`prediction` and each class's probability, with a row for each of `rows`.
 
-        `rows` is a file, a data frame with the study's columns, or a list of texts, of pairs of
-        texts or of rows of numbers. A row with a blank input gets missing values.
+        `rows` is a file, a data frame or dicts with the study's columns, or a list of texts, of
+        pairs or of rows of numbers. A row with a blank input gets missing values.
         """
         if isinstance(rows, str | PathLike):
             chunks = list(self.stream(Path(rows), threshold=threshold))
@@ -65,17 +65,21 @@ class Predictor:
         labels = shares.argmax(axis=1) if cut is None else (shares[:, 1] > cut).astype(int)
         names = pd.Series(np.array(self.schema.classes)[labels], inputs.index, dtype=str)
         table = pd.DataFrame(shares, inputs.index, self.columns[1:])
-        table.insert(0, "prediction", names.where(usable).array)
+        table.insert(0, "prediction", names.where(np.isfinite(shares).all(axis=1)).array)
         return table
 
     def _inputs(self, rows: pd.DataFrame | Iterable[Any]) -> pd.DataFrame:
         wanted = list(self.schema.columns)
+        if not isinstance(rows, pd.DataFrame | pd.Series | Mapping):
+            rows = list(rows)
+        if isinstance(rows, Mapping) or any(isinstance(row, Mapping | pd.Series) for row in rows):
+            rows = pd.DataFrame(rows)  # values that come with names are found by name
         if isinstance(rows, pd.DataFrame):
             if not set(wanted) <= set(rows.columns):
                 raise QheadError(f"The model reads the columns {wanted}, not {list(rows.columns)}.")
             inputs = rows[wanted]
         else:
-            inputs = pd.DataFrame(rows if isinstance(rows, pd.Series) else list(rows))
+            inputs = pd.DataFrame(rows)
             if len(inputs) and inputs.shape[1] != len(wanted):
                 raise QheadError(f"Give a list of rows, each with the values {wanted}.")
         if self.schema.kind == "numeric":

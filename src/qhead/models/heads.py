@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 import torch
 
@@ -27,6 +28,8 @@ HEADS: dict[str, Callable[[Design, int, int], Head]] = {
     "cosine": Logistic,
 }
 
+_GENERATOR_LOCK = RLock()  # all threads share one generator
+
 
 def build_head(design: Design, inputs: int, classes: int, seed: int) -> Head:
     with repeatable(seed):
@@ -39,11 +42,11 @@ def repeatable(seed: int) -> Iterator[None]:
 
     The thread count changes how sums round, and heads this small only lose time to more.
     """
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+    with _GENERATOR_LOCK, torch.random.fork_rng(devices=[]):
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        torch.default_generator.manual_seed(seed)
+        try:
             yield
-    finally:
-        torch.set_num_threads(threads)
+        finally:
+            torch.set_num_threads(threads)

@@ -31,6 +31,8 @@ DVCIGNORE = "__pycache__\n.partial-*\n"
 
 def create_study(folder: Path, table: TableSettings, encoder: str | None = None) -> None:
     """A git and DVC repository around a copy of `table.file`. Nothing is ever overwritten."""
+    if encoder and encoder.startswith((".", "/", "~")) and not Path(encoder).is_dir():
+        raise QheadError(f"--encoder: there is no folder {encoder}. Name a model or its folder.")
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
         draft = Path(scratch)

@@ -16,6 +16,9 @@ from qhead.models.head import Head
 from qhead.training.adam import FlatAdam
 from qhead.training.settings import TrainSettings
 
+# In an epoch. With fewer, patience runs out on a small table before learning has begun.
+FEWEST_UPDATES = 30
+
 
 class Rows(NamedTuple):
     features: Tensor
@@ -41,7 +44,8 @@ def train(
     """Train `head` in place, drawing on torch's generator. `label` names the run to the user."""
     optimiser = FlatAdam(head.trained_parameters, settings.learning_rate)
     weights = class_weights(rows) if settings.class_weighted else None
-    updates = settings.updates_per_epoch or batch_count(len(rows.labels), batch_size)
+    one_pass = batch_count(len(rows.labels), batch_size)
+    updates = settings.updates_per_epoch or max(one_pass, FEWEST_UPDATES)
     batches = shuffled_batches(rows, batch_size)
     curve: list[Epoch] = []
     best_loss, best_epoch, best_state = inf, 0, {}

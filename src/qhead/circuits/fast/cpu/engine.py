@@ -15,7 +15,7 @@ from qhead.circuits.description import Circuit
 from qhead.circuits.fast.cpu.compiler import load_kernels
 from qhead.circuits.fast.cpu.layout import LANES
 from qhead.circuits.fast.cpu.program import Program
-from qhead.circuits.fast.derivatives import refuse_second_derivatives
+from qhead.circuits.fast.derivatives import refuse_recording, refuse_second_derivatives
 from qhead.circuits.fast.memory import KEPT_BYTES
 
 # In vectors visited: about a millisecond of training, which repays handing it to a thread.
@@ -46,6 +46,7 @@ class CpuEngine:
         inputs, weights = inputs.contiguous(), weights.contiguous()
         if torch.is_grad_enabled() and (weights.requires_grad or inputs.requires_grad):
             return _Adjoint.apply(self._measuring, inputs, weights)
+        refuse_recording(inputs, weights)
         return self._measuring.forward(inputs, weights, None)
 
     def states(self, inputs: Tensor, weights: Tensor) -> Tensor:
