@@ -207,3 +207,11 @@ def test_a_folder_without_a_model_is_explained(tmp_path):
 def test_more_tokens_than_the_model_reads_are_refused(bert):
     with pytest.raises(QheadError, match=r"max_tokens is 65.*at most 64"):
         encoder(bert, max_tokens=65).encode(["text"])
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_a_gpu_is_used_and_agrees_with_the_cpu(bert, texts):
+    on_gpu = encoder(bert)
+    expected = SentenceTransformer(str(bert), device="cpu").encode(texts)
+    np.testing.assert_allclose(on_gpu.embed(texts)[0], expected, atol=1e-4)
+    assert on_gpu.transformer.model.device.type == "cuda"
