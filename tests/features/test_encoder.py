@@ -115,6 +115,7 @@ def test_other_options_do_not_share_vectors(bert, texts, options):
 
 
 def test_an_interrupted_run_resumes_with_the_same_bytes(bert, texts, monkeypatch, forwarded):
+    monkeypatch.setattr(transformer, "GPU_BATCH_TOKENS", transformer.CPU_BATCH_TOKENS)
     expected = encoder(bert).encode(texts)
     batches = Transformer.batches
 
