@@ -202,15 +202,19 @@ def test_memory_does_not_grow_with_depth_or_batch():
 
 def test_a_large_batch_of_wide_states_reuses_one_state(monkeypatch):
     circuit = built_in_circuit(20, 1, "hardware_efficient", "angle")
-    values, sizes, empty = random_values(circuit, 40, torch.float32), [], torch.empty
+    values, sizes = random_values(circuit, 40, torch.float32), []
 
-    def counted(*shape, **options):
-        tensor = empty(*shape, **options)
-        sizes.append(tensor.nbytes)
-        return tensor
+    def counted(allocate):
+        def counting(*shape, **options):
+            tensor = allocate(*shape, **options)
+            sizes.append(tensor.nbytes)
+            return tensor
+
+        return counting
 
     monkeypatch.setattr(engine, "_thread", threading.local())
-    monkeypatch.setattr(torch, "empty", counted)
+    monkeypatch.setattr(torch, "empty", counted(torch.empty))
+    monkeypatch.setattr(torch.Tensor, "new_empty", counted(torch.Tensor.new_empty))
     run(circuit, values)
     assert 3 <= sum(sizes) / state_bytes(20, 4) < 3.1
 
@@ -229,6 +233,22 @@ def test_strided_mixed_and_frozen_tensors(device):
     for _ in range(2):
         outputs.backward(upstream.to(device), retain_graph=True)
     assert_close(leaf.grad.cpu(), 2 * expected[1])
+
+
+def test_results_ignore_what_new_memory_holds(monkeypatch):
+    values = random_values(SMALL, 11)
+    expected = run(SMALL, values)
+    monkeypatch.setattr(torch, "empty_like", lambda like: torch.full_like(like, torch.nan))
+    monkeypatch.setattr(torch.Tensor, "new_empty", lambda t, *size: t.new_full(size, torch.nan))
+    assert_close(run(SMALL, values), expected, rtol=0, atol=0)
+
+
+def test_a_gradient_whose_sign_is_yet_to_be_applied():
+    circuit = built_in_circuit(1, 1, "hardware_efficient", "angle")
+    inputs, weights, upstream = random_values(circuit, 1)
+    lazy = torch.complex(upstream, -upstream).conj().imag
+    assert lazy.is_neg() and lazy.is_contiguous()
+    assert_close(run(circuit, [inputs, weights, lazy]), run(circuit, [inputs, weights, upstream]))
 
 
 def test_a_gradient_of_zeros_with_no_memory_behind_it(device):

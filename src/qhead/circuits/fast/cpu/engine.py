@@ -51,7 +51,7 @@ class CpuEngine:
 
     def states(self, inputs: Tensor, weights: Tensor) -> Tensor:
         runner, rows = self._preparing, len(inputs)
-        program, kept = runner.program, runner.room_for_states(rows)
+        program, kept = runner.program, runner.room_for_states(inputs)
         runner.forward(inputs.contiguous(), weights.contiguous(), kept)
         stored = kept.unflatten(1, (-1, program.planes, LANES))
         amplitudes, scales = stored[:, :-1], stored[:, -1:, 0]
@@ -64,8 +64,7 @@ class CpuEngine:
 class _Adjoint(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, runner: "Runner", inputs: Tensor, weights: Tensor) -> Tensor:
-        rows = inputs.shape[0]
-        kept = runner.room_for_states(rows) if rows <= runner.most_rows_kept else None
+        kept = runner.room_for_states(inputs) if inputs.shape[0] <= runner.most_rows_kept else None
         ctx.runner = runner
         ctx.save_for_backward(inputs, weights, kept)
         return runner.forward(inputs, weights, kept)
@@ -73,8 +72,9 @@ class _Adjoint(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor]:
         refuse_second_derivatives()
-        # Copied, since torch may hand back a tensor of zeros that has no memory behind it.
-        upstream = upstream.clone(memory_format=torch.contiguous_format)
+        # Torch may hand back zeros with no memory behind them, or a sign yet to be applied.
+        if not upstream.data_ptr() or upstream.is_neg() or not upstream.is_contiguous():
+            upstream = upstream.clone(memory_format=torch.contiguous_format)
         by_input, by_weight = ctx.runner.backward(*ctx.saved_tensors, upstream)
         return None, by_input, by_weight
 
@@ -84,7 +84,7 @@ class Runner:
 
     def __init__(self, circuit: Circuit, dtype: torch.dtype, *, measured: bool) -> None:
         self.program = program = Program(circuit, measured=measured)
-        self._circuit, self._dtype = circuit, dtype
+        self._circuit = circuit
         self._workspace_bytes = program.workspace_length * dtype.itemsize
         self._kernels = load_kernels(dtype.itemsize, program.planes, program.wide)
         self._tables = [t.ctypes.data for t in (program.header, program.passes, program.terms)]
@@ -94,13 +94,13 @@ class Runner:
         self._piece, self._piece_bytes = tiles * program.rows_a_tile, tiles * tile_bytes
         self.most_rows_kept = max(1, KEPT_BYTES // tile_bytes) * program.rows_a_tile
 
-    def room_for_states(self, rows: int) -> Tensor:
-        tiles = -(-rows // self.program.rows_a_tile)
-        return torch.empty((tiles, self.program.state_length), dtype=self._dtype, device=CPU)
+    def room_for_states(self, inputs: Tensor) -> Tensor:
+        tiles = -(-inputs.shape[0] // self.program.rows_a_tile)
+        return inputs.new_empty(tiles, self.program.state_length)
 
     def forward(self, inputs: Tensor, weights: Tensor, kept: Tensor | None) -> Tensor:
         rows = inputs.shape[0]
-        outputs = inputs.new_zeros((rows, self._circuit.qubits))
+        outputs = inputs.new_empty(rows, self._circuit.qubits)
         if rows <= self._piece:
             self._call(self._kernels.forward, kept, weights, inputs, outputs)
         else:
@@ -115,7 +115,7 @@ class Runner:
     def backward(
         self, inputs: Tensor, weights: Tensor, kept: Tensor | None, upstream: Tensor
     ) -> tuple[Tensor, Tensor]:
-        rows, by_input = inputs.shape[0], torch.zeros_like(inputs)
+        rows, by_input = inputs.shape[0], torch.empty_like(inputs)
         if rows <= self._piece:
             return by_input, self._backward_piece(weights, kept, inputs, upstream, by_input)
         first, *others = self._each(
@@ -136,7 +136,7 @@ class Runner:
         if kept is None:
             kept = _scratch("states", self._piece_bytes)
             self.forward(inputs, weights, kept)
-        by_weight = torch.zeros_like(weights)
+        by_weight = torch.empty_like(weights)
         gradients = by_weight.data_ptr(), by_input.data_ptr()
         self._call(self._kernels.backward, kept, weights, inputs, upstream, gradients)
         return by_weight

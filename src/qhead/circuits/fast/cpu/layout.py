@@ -60,5 +60,5 @@ TERM = np.dtype([(n, float if t is float else np.int64) for n, t in Term.__annot
 PASS = _record(
     "kind tabled first count size table", ("steps", np.int64, 64), ("lookups", np.int64, 64)
 )
-# Five counts, then three offsets into the workspace, which starts with the states.
-HEADER = _record("passes terms inputs qubits size angles sums phases")
+# Six counts, then three offsets into the workspace, which starts with the states.
+HEADER = _record("passes terms weights inputs qubits size angles sums phases")

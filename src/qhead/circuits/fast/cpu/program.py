@@ -70,7 +70,8 @@ class Program:
         *offsets, shared = accumulate(lengths)
         self.passes["table"] += shared
         self.workspace_length = shared + self._shared
-        counts = len(self.passes), len(self.terms), circuit.inputs, circuit.qubits, self.size
+        widths = circuit.weight_count, circuit.inputs, circuit.qubits
+        counts = len(self.passes), len(self.terms), *widths, self.size
         self.header = np.array([(*counts, *offsets)], HEADER)
 
     def final_order(self) -> np.ndarray:

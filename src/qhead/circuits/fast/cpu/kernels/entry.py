@@ -8,7 +8,9 @@ from qhead.circuits.fast.cpu.kernels import diagonals, starts, sweeps
 from qhead.circuits.fast.cpu.kernels.language import (
     INTEGER,
     POINTER,
+    Array,
     Record,
+    Value,
     function,
     loop,
     loop_back,
@@ -36,7 +38,14 @@ def _share(tile: Tile) -> None:
             diagonals.tabulate_shared_phases(tile, tile.passes[number])
 
 
+def _clear(results: Array, count: Value) -> None:
+    """Passes add to the results. Asking torch for zeros would cost more than a small circuit."""
+    for index in loop(count):
+        results[index] = 0
+
+
 def _forward(tile: Tile) -> None:
+    _clear(tile.outputs, tile.rows * tile.header.qubits)
     for kept in tile.each():
         tile.state = kept
         for number in loop(tile.header.passes):
@@ -48,6 +57,8 @@ def _forward(tile: Tile) -> None:
 
 
 def _backward(tile: Tile) -> None:
+    _clear(tile.weight_gradient, tile.header.weights)
+    _clear(tile.input_gradient, tile.rows * tile.header.inputs)
     for final in tile.each():
         tile.scale.value = final[tile.header.size].parts[0]
         for number in loop_back(tile.header.passes):

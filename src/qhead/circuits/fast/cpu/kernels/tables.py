@@ -81,17 +81,20 @@ def report_sums(tile: Tile, step: Record, sums: State, lane_bits: int) -> None:
             sums[entry & shrunk - 1] += sums[entry]
         size.value = shrunk
         with when(term.source > Source.CONSTANT):
-            total = _signed_sum(tile, sums, shrunk, mask, 1 if lane_bits else LANES)
+            total = _signed_sum(tile, sums, shrunk, mask)
             tile.report(term, total * (tile.lane_signs(term.mask) if lane_bits else squared_scale))
 
 
-def _signed_sum(tile: Tile, sums: State, size: Value, mask: Value, block: int) -> Value:
+def _signed_sum(tile: Tile, sums: State, size: Value, mask: Value) -> Value:
     """The signs within one block of entries are those within every block."""
-    signs, total = [tile.sign(mask & j) for j in range(block)], Variable(tile.zero)
-    for number in loop(size / block):
-        first = number * block
-        partial = sum((sums[first + j] * signs[j] for j in range(1, block)), sums[first])
-        total.value += partial.parts[0] * tile.sign(first & mask)
+    total = Variable(tile.zero)
+    for block, fits in ((1, size < LANES), (LANES, size > LANES - 1)):
+        with when(fits):
+            signs = [tile.sign(mask & j) for j in range(block)]
+            for number in loop(size / block):
+                first = number * block
+                partial = sum((sums[first + j] * signs[j] for j in range(1, block)), sums[first])
+                total.value += partial.parts[0] * tile.sign(first & mask)
     return total.value
 
 
