@@ -53,10 +53,10 @@ class Amplitude:
 
 
 class State:
-    """Amplitudes in memory, each with its planes side by side on one cache line."""
+    """Amplitudes in memory, each with its planes `spacing` vectors apart."""
 
     def __init__(self, memory: Array, planes: int, spacing: int = 1) -> None:
-        self.planes = [memory.vectors + plane * LANES for plane in range(planes)]
+        self.planes = [memory.vectors + plane * spacing * LANES for plane in range(planes)]
         self.stride = spacing * planes * LANES
 
     def __getitem__(self, index: Value | int) -> Amplitude:
@@ -86,9 +86,9 @@ class Tile:
         self.rows, self.kept_stride = map(Value, arguments[10:])
 
         self.zero, self.one = (constant(ir.VectorType(real, LANES), n) for n in (0, 1))
-        # Backward, each amplitude of the state lies beside that of the adjoint state.
+        # Backward, a vector of the state shares a cache line with its match in the adjoint state.
         self.state = State(self.workspace, planes, spacing=2)
-        self.adjoint = State(self.workspace + planes * LANES, planes, spacing=2)
+        self.adjoint = State(self.workspace + LANES, planes, spacing=2)
         # The true states are the stored ones times this, since an RY leaves out its cosine.
         self.scale = Variable(self.one)
         self._angles = State(self.workspace + self.header.angles, 2)
