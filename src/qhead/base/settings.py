@@ -1,10 +1,19 @@
 """Typed blocks of params.yaml. Each package declares the block that it reads."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from qhead.base.errors import QheadError, suggest
 
@@ -29,6 +38,17 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key}. {suggest(str(key), cls.model_fields)}")
         return block
+
+
+def one_of(choices: Collection[str]) -> AfterValidator:
+    """For a name that must be in a table, suggesting the nearest if it is not."""
+
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"unknown value {value}. {suggest(value, choices)}")
+        return value
+
+    return AfterValidator(check)
 
 
 def read_settings(path: Path, kind: type[T], key: str | None = None) -> T:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 from importlib.metadata import entry_points
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import PositiveInt, field_validator, model_validator
 
 from qhead.base.errors import QheadError, suggest
-from qhead.base.settings import Settings
+from qhead.base.settings import Settings, one_of
 from qhead.circuits.ansatzes import ANSATZES, ENCODINGS, built_in_circuit
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.memory import require_memory
@@ -28,7 +28,7 @@ UNFIT_DEVICES = {
 
 class Execution(Settings):
     backend: str = "fast"
-    gradient: str = "adjoint"
+    gradient: Annotated[str, one_of(GRADIENTS)] = "adjoint"
     shots: PositiveInt | None = None
 
     @model_validator(mode="before")
@@ -48,13 +48,6 @@ class Execution(Settings):
         if name not in installed:
             remedy = suggest(name, ["fast", *sorted(installed)])
             raise ValueError(f"no backend {name} is installed. {remedy}")
-        return name
-
-    @field_validator("gradient")
-    @classmethod
-    def _known_gradient(cls, name: str) -> str:
-        if name not in GRADIENTS:
-            raise ValueError(f"unknown gradient {name}. {suggest(name, GRADIENTS)}")
         return name
 
     @model_validator(mode="after")
@@ -97,7 +90,7 @@ class CircuitSettings(Execution):
     qubits: PositiveInt = 10
     layers: PositiveInt = 6
     ansatz: str = "strongly_entangling"
-    encoding: str = "angle"
+    encoding: Annotated[str, one_of(ENCODINGS)] = "angle"
     # For an own ansatz whose shape cannot be inferred.
     weight_shape: tuple[PositiveInt | Literal["layers", "qubits"], ...] | None = None
 
@@ -113,13 +106,6 @@ class CircuitSettings(Execution):
         if name not in ANSATZES and not OWN_ANSATZ.fullmatch(name):
             remedy = f"{suggest(name, ANSATZES)} Name your own as module:function."
             raise ValueError(f"unknown ansatz {name}. {remedy}")
-        return name
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str) -> str:
-        if name not in ENCODINGS:
-            raise ValueError(f"unknown encoding {name}. {suggest(name, ENCODINGS)}")
         return name
 
     @model_validator(mode="after")

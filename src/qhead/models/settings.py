@@ -1,10 +1,10 @@
 """A model as params.yaml names it, and as it is once every reference is resolved."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from qhead.base.settings import Name, Settings
+from qhead.base.settings import Name, Settings, one_of
 from qhead.circuits.description import Circuit
 from qhead.circuits.settings import CircuitSettings, Execution
 
@@ -31,7 +31,7 @@ class Design(Settings):
     """All that decides a model's runs, apart from the data, the seed and the `train` block."""
 
     name: Name
-    kind: str
+    kind: Annotated[str, one_of(ROLES)]
     of: Name | None = None  # the circuit model that a control is derived from
     features: Name = "pca"
     hidden: tuple[PositiveInt, ...] = ()  # widths: of an MLP, or of the layers ahead of a circuit

@@ -4,6 +4,8 @@ A training stage depends on its design alone. So a control is retrained exactly 
 `model` that it keeps has changed, and an edit to a circuit's function retrains only its users.
 """
 
+from typing import Any
+
 from qhead.models.settings import ROLES, Design, circuit_fields
 from qhead.study.params import Params, Rival
 
@@ -54,7 +56,7 @@ def _independent(name: str, rival: Rival, datasets: tuple[str, ...]) -> Design:
 
 
 def _control(name: str, rival: Rival, parent: Design) -> Design:
-    fields = dict(parent) | {
+    fields: dict[str, Any] = dict(parent) | {
         "name": name,
         "kind": rival.kind,
         "of": parent.name,
@@ -63,8 +65,8 @@ def _control(name: str, rival: Rival, parent: Design) -> Design:
     }
     if rival.kind == "no_circuit":
         del fields["circuit"], fields["execution"], fields["settings"]
-    elif rival.kind == "separable":
-        fields["circuit"] = fields["circuit"].without_entanglers()
+    elif rival.kind == "separable" and parent.circuit:
+        fields["circuit"] = parent.circuit.without_entanglers()
     return Design(**fields)
 
 

@@ -1,12 +1,13 @@
 """The whole of params.yaml: each package's block, and the checks that span blocks."""
 
+from collections import Counter
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from qhead.analysis.settings import StatsSettings
 from qhead.base.errors import suggest
-from qhead.base.settings import Name, Settings
+from qhead.base.settings import Name, Settings, one_of
 from qhead.circuits.settings import CircuitSettings
 from qhead.corpora.settings import DataSettings, Seed
 from qhead.features.settings import EncoderSettings, FeatureSettings
@@ -19,19 +20,10 @@ RULES = [kind for kind, role in ROLES.items() if role == "rule"]
 SEEDED_KINDS = [kind for kind in ROLES if kind not in RULES]
 
 
-def _one_of(choices: list[str]) -> AfterValidator:
-    def check(value: str) -> str:
-        if value not in choices:
-            raise ValueError(f"unknown value {value}. {suggest(value, choices)}")
-        return value
-
-    return AfterValidator(check)
-
-
 class Rival(Settings):
     """A block under `rivals`."""
 
-    kind: Annotated[str, _one_of(SEEDED_KINDS)]
+    kind: Annotated[str, one_of(SEEDED_KINDS)]
     datasets: tuple[Name, ...] = ()
     learning_rate: PositiveFloat | None = None
     of: Name = "quantum"
@@ -62,7 +54,7 @@ class Params(Settings):
     train: TrainSettings = TrainSettings()
     model: CircuitSettings | None = None
     rivals: dict[Name, Rival] = Field(default_factory=dict)
-    rules: list[Annotated[str, _one_of(RULES)]] = Field(default_factory=list)
+    rules: list[Annotated[str, one_of(RULES)]] = Field(default_factory=list)
     stats: StatsSettings = StatsSettings()
     hardware: HardwareSettings = HardwareSettings()
 
@@ -78,7 +70,7 @@ class Params(Settings):
         if not names:
             raise ValueError("there is nothing to train. Add a model, rivals or rules block.")
         for key, values in (("seeds", self.seeds), ("model, rivals and rules", names)):
-            if repeated := [value for value in values if values.count(value) > 1]:
+            if repeated := [value for value, count in Counter(values).items() if count > 1]:
                 raise ValueError(f"{key}: {repeated[0]} occurs twice. Keep one.")
         return self
 
