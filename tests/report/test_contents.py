@@ -36,7 +36,7 @@ def test_the_first_screen_answers_the_question(paraphrase):
     (other,) = comparisons.query(
         "dataset == 'mrpc' and metric == 'accuracy' and against == 'no_circuit'"
     ).itertuples()
-    assert f"other test sets: mrpc {100 * other.difference:+z.2f} (" in screen.text
+    assert f"(verdicts after Holm): mrpc {100 * other.difference:+z.2f} (" in screen.text
 
     own = "dataset == 'qqp_large' and metric == 'accuracy' and model == 'quantum'"
     controls = comparisons.query(f"{own} and family in ('primary', 'controls')")

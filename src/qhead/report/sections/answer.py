@@ -55,7 +55,7 @@ def _elsewhere(study: Study, primary: Row) -> Iterator[Block]:
     ]
     if findings:
         lead = f"The lead of {primary['model']} over {primary['against']}"
-        yield Text(f"{lead} on the other test sets: {'; '.join(findings)}.")
+        yield Text(f"{lead} on the other test sets (verdicts after Holm): {'; '.join(findings)}.")
 
 
 def _controls(study: Study, controls: Rows) -> Iterator[Block]:
