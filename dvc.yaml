@@ -198,7 +198,7 @@ stages:
       - data/embeddings
       - metrics
       - references.csv
-      - benchmarks/results
+      - benchmarks/results/prediction.json
     params: [study, stats.alpha]
     outs: [report/index.html]
 

@@ -129,8 +129,7 @@ stages:
       - data/embeddings
       - data/runs
       - data/measures
-      # The folder, since classification.json is made after the features and may not exist yet.
-      - ../../benchmarks/results
+      - ../../benchmarks/results/classification.json
     params: [seeds, stats, study.paper]
     outs:
       - metrics: {cache: false}

@@ -8,7 +8,7 @@ from qhead.base import fingerprints
 
 # Only study 1 has PAWS, the fine-tuned references and their timings.
 PAPER_STAGES = ("evaluate_paws",)
-PAPER_FILES = ("data/paws.safetensors", "references.csv", "benchmarks/results")
+PAPER_FILES = ("data/paws.safetensors", "references.csv", "benchmarks/results/prediction.json")
 
 
 def standalone_pipeline(inputs: str) -> str:
