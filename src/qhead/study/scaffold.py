@@ -100,9 +100,11 @@ def _yaml_block(value: Any) -> str:
 
 
 def _write_pipeline(folder: Path) -> None:
-    scripts = fingerprints.PIPELINE / "stages"
-    shutil.copytree(scripts, folder / "stages", ignore=shutil.ignore_patterns("__pycache__"))
-    write_text(folder / "dvc.yaml", standalone_pipeline(INPUTS))
+    pipeline = standalone_pipeline(INPUTS)
+    write_text(folder / "dvc.yaml", pipeline)
+    (folder / "stages").mkdir()
+    for script in set(re.findall(r"stages/\w+\.py", pipeline)):
+        shutil.copyfile(fingerprints.PIPELINE / script, folder / script)
 
 
 def _write_fingerprints(folder: Path) -> None:
