@@ -8,10 +8,10 @@ accuracy then has a closed form, and the runs go through the code that studies u
 """
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.special import expit, ndtri
+from timing import RESULTS, commit
 
 from qhead.analysis.intervals import Estimate, difference, estimate, verdict
 from qhead.analysis.scores import Scored
@@ -20,7 +20,6 @@ from qhead.analysis.settings import StatsSettings
 from qhead.base.files import write_json
 from qhead.base.progress import progress
 
-TARGET = Path(__file__).parent / "results" / "calibration.json"
 TRIALS = 1000
 SETTINGS = StatsSettings()
 ACCURACY = 0.75  # of the second model
@@ -110,7 +109,10 @@ def _study(scenario: Scenario, random: np.random.Generator) -> list[tuple[Estima
 
 def main() -> None:
     rows = [asdict(each) | simulate(each, TRIALS) for each in progress(SCENARIOS, "Scenarios")]
-    write_json(TARGET, {"trials": TRIALS, **SETTINGS.model_dump(), "scenarios": rows})
+    write_json(
+        RESULTS / "calibration.json",
+        {"commit": commit(), "trials": TRIALS, **SETTINGS.model_dump(), "scenarios": rows},
+    )
     keys = ("coverage", "better", "worse", "equivalent", "welch")
     print(f"{'':42}", *(f"{key:>10}" for key in keys))
     for row in rows:
