@@ -25,9 +25,9 @@ from qhead.base.settings import read_settings
 from qhead.models.saved import read_description
 from qhead.references.evaluate import Classifier, quantise
 from qhead.references.settings import FinetuneSettings, References, variants
+from qhead.study.scaffold import SAMPLE
 
 PARAMS = ROOT / "studies/transformers/params.yaml"
-SAMPLE = ROOT / "src/qhead/study/sample/pairs.csv"
 DEFAULT_MODEL = ROOT / "data/runs/quantum/0/qqp"
 PAIRS = 32
 REPEATS = 2
