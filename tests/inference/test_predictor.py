@@ -1,6 +1,7 @@
 """Prediction from numeric columns, which needs no encoder. tests/pipeline covers texts."""
 
 import io
+import shutil
 import sys
 
 import numpy as np
@@ -116,3 +117,17 @@ def test_a_model_runs_on_a_plugins_simulator_with_shots(folder, tmp_path):
 def test_a_backend_needs_a_circuit(runs):
     with pytest.raises(QheadError, match="logistic has no circuit"):
         qhead.load(runs / "logistic/0/points", shots=100)
+
+
+def test_a_model_opens_without_the_plugin_that_trained_it(folder, tmp_path):
+    moved = shutil.copytree(folder, tmp_path / "moved")
+    description = moved / "model.json"
+    description.write_text(description.read_text().replace('"fast"', '"vendor.device"'))
+    with pytest.raises(QheadError, match=r"vendor\.device, which is not installed.*backend fast"):
+        qhead.load(moved)
+    pd.testing.assert_frame_equal(
+        qhead.load(moved, backend="fast").predict(POINTS), qhead.load(folder).predict(POINTS)
+    )
+    for command in ("export", "draw"):
+        there, here = (CliRunner().invoke(app, [command, str(path)]) for path in (moved, folder))
+        assert there.exit_code == 0 and there.stdout == here.stdout

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveInt, field_validator, model_validator
+from pydantic import PositiveInt, ValidationInfo, field_validator, model_validator
 
 from qhead.base.errors import QheadError, suggest
 from qhead.base.settings import Settings, one_of
@@ -15,6 +15,8 @@ from qhead.circuits.fast.memory import require_memory
 
 GRADIENTS = ("adjoint", "parameter_shift")
 OWN_ANSATZ = re.compile(r"\w+(\.\w+)*:\w+")
+# A validation context. What a saved model was trained on need not exist where it is opened.
+FROM_ELSEWHERE = "from elsewhere"
 
 # PennyLane's devices that do not compute what qubit rotations do.
 UNFIT_DEVICES = {
@@ -24,6 +26,14 @@ UNFIT_DEVICES = {
     "default.qutrit.mixed",
     "null.qubit",
 }
+
+
+def is_installed(backend: str) -> bool:
+    return backend == "fast" or backend in _backends()  # listing the plugins is slow
+
+
+def _backends() -> list[str]:
+    return ["fast", *sorted(entry_points(group="pennylane.plugins").names - UNFIT_DEVICES)]
 
 
 class Execution(Settings):
@@ -39,15 +49,11 @@ class Execution(Settings):
 
     @field_validator("backend")
     @classmethod
-    def _installed_backend(cls, name: str) -> str:
-        if name == "fast":
-            return name
+    def _installed_backend(cls, name: str, info: ValidationInfo) -> str:
         if name in UNFIT_DEVICES:
             raise ValueError(f"{name} cannot simulate qubit rotations. Use fast or default.qubit.")
-        installed = entry_points(group="pennylane.plugins").names - UNFIT_DEVICES
-        if name not in installed:
-            remedy = suggest(name, ["fast", *sorted(installed)])
-            raise ValueError(f"no backend {name} is installed. {remedy}")
+        if info.context != FROM_ELSEWHERE and not is_installed(name):
+            raise ValueError(f"no backend {name} is installed. {suggest(name, _backends())}")
         return name
 
     @model_validator(mode="after")
@@ -96,8 +102,9 @@ class CircuitSettings(Execution):
 
     @field_validator("qubits")
     @classmethod
-    def _fits_in_memory(cls, qubits: int) -> int:
-        require_memory(qubits)
+    def _fits_in_memory(cls, qubits: int, info: ValidationInfo) -> int:
+        if info.context != FROM_ELSEWHERE:
+            require_memory(qubits)
         return qubits
 
     @field_validator("ansatz")

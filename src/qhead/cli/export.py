@@ -27,13 +27,15 @@ def export(
         raise QheadError(f"--row takes numbers and commas, such as 0.5,-1,2, not {row}.") from None
 
     from qhead.base.files import replacing, write_text
+    from qhead.circuits.settings import Execution
     from qhead.hardware.qasm import to_qasm
-    from qhead.models.saved import load_model
+    from qhead.models.saved import load_model, read_description
 
-    description, head = load_model(model)
-    design = description.design
+    design = read_description(model).design
     if design.circuit is None:
         raise QheadError(f"{model}: {design.name} has no circuit to export.")
+    # Reading the angles needs no plugin, and a circuit with foreign operations never had one.
+    head = load_model(model, None if design.circuit.foreign else Execution()).head
     program = to_qasm(design.circuit, head.get_parameter("circuit.weights"), values)
     if output is None:
         typer.echo(program, nl=False)

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from qhead.base.errors import QheadError
 from qhead.base.files import write_json
 from qhead.base.settings import Settings, explain
-from qhead.circuits.settings import Execution
+from qhead.circuits.settings import FROM_ELSEWHERE, Execution, is_installed
 from qhead.models.head import Head
 from qhead.models.heads import build_head
 from qhead.models.settings import Design
@@ -53,6 +53,11 @@ def load_model(folder: Path, execution: Execution | None = None) -> SavedModel:
         if design.circuit is None:
             raise QheadError(f"{folder}: {design.name} has no circuit to run on a backend.")
         design = design.model_copy(update={"execution": execution})
+    elif not is_installed(backend := design.execution.backend):
+        raise QheadError(
+            f"{folder} was trained on {backend}, which is not installed. "
+            "Install its plugin, or name the backend fast."
+        )
     head = build_head(design, description.inputs, description.classes, description.seed)
     try:
         head.load_state_dict(load_file(folder / WEIGHTS))
@@ -72,7 +77,7 @@ def read_description(folder: Path) -> Description:
             "Name a folder such as data/runs/<model>/<seed>/<dataset>."
         )
     try:
-        return Description.model_validate_json(path.read_bytes())
+        return Description.model_validate_json(path.read_bytes(), context=FROM_ELSEWHERE)
     except ValidationError as error:
         raise QheadError(
             f"{explain(error, str(path))}\n"
