@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qhead.base.errors import QheadError
-from qhead.features.quiet import no_warnings
+from qhead.base.quiet import no_warnings
 
 FOLDER_REVISION = "sha256:"
 

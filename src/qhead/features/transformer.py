@@ -17,7 +17,7 @@ from sentence_transformers.util import batch_to_device
 from transformers.utils import logging as transformers_logging
 
 from qhead.base.errors import QheadError
-from qhead.features.quiet import no_warnings
+from qhead.base.quiet import no_warnings
 from qhead.features.settings import EncoderSettings
 from qhead.features.store import Embedded
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from qhead.base.errors import QheadError
 from qhead.base.files import cache_folder, replacing, write_json
+from qhead.base.quiet import no_warnings
 from qhead.corpora.dataset import Dataset
 from qhead.corpora.fingerprint import splits_fingerprint
 from qhead.references.settings import FinetuneSettings, Reference, variants
@@ -34,7 +35,8 @@ def run_reference(
     if not trained.exists():
         from qhead.references.loop import finetune
 
-        finetune(reference, dataset, settings, trained)
+        with no_warnings():  # that the new output layer has no pretrained weights
+            finetune(reference, dataset, settings, trained)
 
     with replacing(target) as folder:
         write_json(folder / "recipe.json", recipe)

@@ -1,4 +1,4 @@
-"""Keeping the encoder libraries' load reports and advice off the user's screen."""
+"""Keeping Hugging Face's load reports and advice off the user's screen."""
 
 import logging
 import warnings
