@@ -8,17 +8,14 @@ import layout
 
 from qhead.base.progress import progress
 from qhead.models.saved import load_model
-from qhead.training.run import is_paws, load_splits, score
+from qhead.training.run import load_splits, paws_splits, score
 
 
 def main() -> None:
     splits_of = cache(load_splits)
     probabilities = {}
     for run in progress(list(layout.runs()), "PAWS"):
-        splits = {name: rows for name, rows in splits_of(run.features).items() if is_paws(name)}
-        if run.design.features == "plus":
-            splits.pop("paws", None)  # these rows helped to choose the features
-        if splits:
+        if splits := paws_splits(run.design, splits_of(run.features)):
             for name, values in score(load_model(run.folder), splits).items():
                 probabilities[f"{run.design.name}/{run.seed}/{run.dataset}/{name}"] = values
     save_file(probabilities, layout.PAWS)

@@ -11,7 +11,7 @@ from qhead.hardware.settings import HardwareSettings
 from qhead.models.heads import repeatable
 from qhead.models.hybrid import Hybrid
 from qhead.models.saved import load_model
-from qhead.training.run import load_splits
+from qhead.training.run import load_splits, paws_splits
 
 
 def main() -> None:
@@ -24,8 +24,7 @@ def main() -> None:
         assert design.settings and isinstance(head, Hybrid)
         splits = splits_of(run.features)
         tests = {run.dataset: splits["test"]}
-        # The first PAWS rows helped to choose the `plus` features.
-        if "paws" in splits and design.features != "plus":
+        if "paws" in paws_splits(design, splits):
             tests["paws"] = splits["paws"]
         name = {"model": design.name, "ansatz": design.settings.ansatz, "seed": run.seed}
         for dataset, (features, labels) in tests.items():

@@ -17,6 +17,7 @@ from qhead.training.loop import Epoch, Rows
 from qhead.training.settings import TrainSettings
 
 TRANSFORM_FILES = ("features.json", "features.safetensors")
+PAWS_SPLITS = ("paws", "paws_test")  # scored by a stage of their own
 
 
 def train_run(
@@ -24,7 +25,7 @@ def train_run(
 ) -> None:
     splits = load_splits(features)
     model, curve = fit(design, seed, dataset, splits.pop("train"), splits["validation"], settings)
-    scored = score(model, {name: rows for name, rows in splits.items() if not is_paws(name)})
+    scored = score(model, {name: rows for name, rows in splits.items() if name not in PAWS_SPLITS})
     classes = read_json(features / "features.json")["schema"]["classes"]
     predictions = (
         {
@@ -57,5 +58,7 @@ def score(model: SavedModel, splits: dict[str, Rows]) -> dict[str, NDArray[np.fl
         }
 
 
-def is_paws(split: str) -> bool:
-    return split in ("paws", "paws_test")
+def paws_splits(design: Design, splits: dict[str, Rows]) -> dict[str, Rows]:
+    """Those that a model may be scored on. The first PAWS rows helped to choose `plus`."""
+    allowed = ("paws_test",) if design.features == "plus" else PAWS_SPLITS
+    return {name: splits[name] for name in allowed if name in splits}
