@@ -2,7 +2,7 @@
 
 import layout
 
-from qhead.base.errors import QheadError, suggest
+from qhead.base.errors import require_known
 from qhead.corpora.dataset import Dataset
 from qhead.corpora.settings import DataSettings
 from qhead.references.run import run_reference
@@ -12,15 +12,9 @@ from qhead.references.settings import FinetuneSettings, References
 def main(model: str) -> None:
     references = layout.params("references", References)
     settings = layout.params("finetune", FinetuneSettings)
-    known = layout.params("data", DataSettings)
-    if model not in references:
-        raise QheadError(
-            f"{layout.PARAMS}: references has no {model}. {suggest(model, references)}"
-        )
-    names = references[model].datasets
-    for name in names:
-        if name not in known:
-            raise QheadError(f"{layout.PARAMS}: data has no {name}. {suggest(name, known)}")
+    require_known(f"{layout.PARAMS}: references", [model], references)
+    names, known = references[model].datasets, layout.params("data", DataSettings)
+    require_known(f"{layout.PARAMS}: references.{model}.datasets", names, known)
 
     for name in names:
         dataset = Dataset.load(layout.SPLITS / name)

@@ -81,7 +81,7 @@ def test_a_misspelt_name_is_refused_before_training(study, cache):
         stage("finetune.py", "smal")
     params = Path("params.yaml")
     params.write_text(params.read_text().replace("- toy", "- toy\n    - toys"))
-    with pytest.raises(QheadError, match="data has no toys"):
+    with pytest.raises(QheadError, match=r"small\.datasets: toys is not available"):
         stage("finetune.py", "small")
     assert not cache.exists()
 

@@ -1,7 +1,7 @@
 """The error that a user can mend, and how it reaches them."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -15,6 +15,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     names = list(choices)
     close = get_close_matches(word, names, n=1)
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
+
+
+def require_known(key: str, names: Iterable[str], choices: Collection[str]) -> None:
+    """For a setting that refers to other settings by name."""
+    for name in names:
+        if name not in choices:
+            raise QheadError(f"{key}: {name} is not available here. {suggest(name, choices)}")
 
 
 @contextmanager

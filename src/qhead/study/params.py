@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from qhead.analysis.settings import StatsSettings
-from qhead.base.errors import suggest
+from qhead.base.errors import require_known
 from qhead.base.settings import Name, Settings, one_of
 from qhead.circuits.settings import CircuitSettings
 from qhead.corpora.settings import DataSettings, Seed
@@ -85,24 +85,18 @@ class Params(Settings):
     def _follow_references(self) -> Self:
         hybrids = {n: rival for n, rival in self.seeded_models.items() if rival.kind == "hybrid"}
         for name, rival in self.rivals.items():
-            _require(f"rivals.{name}.datasets", rival.datasets, list(self.data))
+            require_known(f"rivals.{name}.datasets", rival.datasets, self.data)
             if ROLES[rival.kind] == "control":
-                _require(f"rivals.{name}.of", (rival.of,), list(hybrids))
+                require_known(f"rivals.{name}.of", (rival.of,), hybrids)
                 parent_datasets = hybrids[rival.of].datasets or self.data
-                _require(f"rivals.{name}.datasets", rival.datasets, list(parent_datasets))
+                require_known(f"rivals.{name}.datasets", rival.datasets, parent_datasets)
             else:
                 for dataset in rival.datasets or self.data:
                     sets = self.features.sets(self.data[dataset].kind)
-                    _require(f"rivals.{name}.features", (rival.features,), sets)
-        _require("hardware.models", self.hardware.models, list(self.seeded_models))
-        _require("hardware.dataset", tuple(filter(None, [self.hardware.dataset])), list(self.data))
+                    require_known(f"rivals.{name}.features", (rival.features,), sets)
+        require_known("hardware.models", self.hardware.models, self.seeded_models)
+        require_known("hardware.dataset", filter(None, [self.hardware.dataset]), self.data)
         for name, source in self.data.items():
             if "cosine" in self.rules and source.kind != "pair":
                 raise ValueError(f"rules: cosine needs pairs of texts, unlike {name}. Remove it.")
         return self
-
-
-def _require(key: str, values: tuple[str, ...], choices: list[str]) -> None:
-    for value in values:
-        if value not in choices:
-            raise ValueError(f"{key}: {value} is not available here. {suggest(value, choices)}")
