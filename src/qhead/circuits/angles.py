@@ -132,7 +132,7 @@ def formula_depths(circuit: Circuit, angles: Sequence[Angle]) -> dict[int, int]:
 
 def unit_rows(inputs: Tensor) -> Tensor:
     """Rows as amplitudes: of length one, with (1, 0, ...) and no gradient for an all-zero row."""
-    first = torch.eye(1, inputs.shape[1]).to(inputs)
+    first = torch.eye(1, inputs.shape[1], dtype=inputs.dtype, device=inputs.device)
     largest = inputs.detach().abs().amax(dim=1, keepdim=True)
     # Scaling first keeps the squares of tiny or huge values in range.
     rows = torch.where(largest == 0, first, inputs / largest.masked_fill(largest == 0, 1))

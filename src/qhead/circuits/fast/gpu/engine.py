@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from qhead.circuits.angles import unit_rows
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.derivatives import refuse_second_derivatives
 from qhead.circuits.fast.gpu.stages import (
@@ -88,9 +89,7 @@ class TorchEngine:
         """The leading amplitudes of each starting state; the rest are zero."""
         if self.circuit.start == "zeros":
             return inputs.new_ones(len(inputs), 1)
-        ground = torch.eye(1, inputs.shape[1], dtype=torch.float64, device=inputs.device)
-        rows = torch.where(inputs.any(1, keepdim=True), inputs.double(), ground)
-        return (rows / rows.norm(dim=1, keepdim=True)).to(inputs.dtype)
+        return unit_rows(inputs.double()).to(inputs.dtype)
 
 
 class _Adjoint(torch.autograd.Function):
