@@ -11,15 +11,13 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_pandas_object
 from safetensors.numpy import load_file
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from qhead.analysis.intervals import Estimate, estimate
 from qhead.analysis.scores import Floats, Indices, Scored, always
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json
 from qhead.corpora.dataset import Dataset
-from qhead.corpora.repeats import input_codes
+from qhead.corpora.repeats import families, input_codes
 from qhead.models.settings import Design
 
 Row = dict[str, Any]
@@ -92,11 +90,9 @@ class Result:
 
     @cached_property
     def scored(self) -> list[Scored]:
+        shape = len(self.on.labels), len(self.on.classes)
         for run in self.runs:
-            if run.probabilities[self.on.split].shape != (
-                len(self.on.labels),
-                len(self.on.classes),
-            ):
+            if run.probabilities[self.on.split].shape != shape:
                 raise QheadError(
                     f"{run.design.name}, seed {run.seed}, was scored on other rows than "
                     f"{self.on.name} has now. Run `dvc repro` to train it again."
@@ -183,12 +179,7 @@ class Results:
 
 def linked_groups(inputs: pd.DataFrame, kind: str) -> Indices:
     """A number for each row, shared by rows that a chain of common texts joins."""
-    if kind == "numeric":
-        return np.arange(len(inputs))
-    codes = input_codes(inputs, kind)
-    texts = codes.max() + 1
-    links = coo_array((np.ones(len(codes)), (codes[:, 0], codes[:, -1])), shape=(texts, texts))
-    return connected_components(links, directed=False)[1][codes[:, 0]]
+    return np.arange(len(inputs)) if kind == "numeric" else families([input_codes(inputs, kind)])
 
 
 def _preference(on: HeldOut) -> tuple[bool, bool]:
@@ -206,6 +197,7 @@ def _held_out(datasets: Mapping[str, Dataset]) -> Iterable[HeldOut]:
                 continue
             rows = (dataset.rows["split"] == split).to_numpy()
             further = split if uses[split] == 1 else f"{name}/{split}"
+            hashes = hash_pandas_object(dataset.rows[rows], index=False)
             yield HeldOut(
                 name=name if split == "test" else further,
                 trained_on=name,
@@ -215,7 +207,5 @@ def _held_out(datasets: Mapping[str, Dataset]) -> Iterable[HeldOut]:
                 classes=dataset.schema.classes,
                 commonest=commonest,
                 training_rows=int((dataset.rows["split"] == "train").sum()),
-                fingerprint=hash_pandas_object(dataset.rows[rows], index=False)
-                .to_numpy()
-                .tobytes(),
+                fingerprint=hashes.to_numpy().tobytes(),
             )

@@ -11,8 +11,7 @@ from qhead.base.errors import QheadError
 from qhead.base.progress import progress
 from qhead.corpora import sources
 from qhead.corpora.dataset import Dataset
-from qhead.corpora.downloads import data_folder, fetch
-from qhead.corpora.paraphrase import read_unquoted
+from qhead.corpora.downloads import data_folder, fetch, read_unquoted
 from qhead.corpora.sampling import class_shares, interleaved, shuffled
 from qhead.corpora.schema import Schema
 from qhead.corpora.settings import TextCorpusSettings
@@ -29,9 +28,8 @@ def _imdb() -> tuple[pd.Series, pd.Series]:
             if is_labelled and (file := archive.extractfile(member)):
                 reviews[member.name] = file.read().decode()
     texts = pd.Series(reviews).sort_index()  # the two archives order their members differently
-    return texts.str.replace("(<br />)+", " ", regex=True), texts.index.to_series().str.contains(
-        "/pos/"
-    )
+    positive = texts.index.to_series().str.contains("/pos/")
+    return texts.str.replace("(<br />)+", " ", regex=True), positive
 
 
 def _spam() -> tuple[pd.Series, pd.Series]:

@@ -1,9 +1,11 @@
 """Pinned files of the published corpora, from their addresses or from QHEAD_DATA."""
 
+import csv
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import pandas as pd
 import pooch
 
 from qhead.base.errors import QheadError
@@ -30,6 +32,11 @@ def fetch(file: PinnedFile) -> Path:
     """The path of a copy that has the pinned checksum."""
     folder = data_folder()
     return _checked(file, folder / file.name) if folder else _downloaded(file)
+
+
+def read_unquoted(file: PinnedFile, **options: Any) -> pd.DataFrame:
+    """A tab-separated file whose quotation marks belong to the text."""
+    return pd.read_csv(fetch(file), sep="\t", quoting=csv.QUOTE_NONE, na_filter=False, **options)
 
 
 def _checked(file: PinnedFile, path: Path) -> Path:

@@ -31,5 +31,7 @@ class Dropped:
 
 
 def list_lines(lines: Sequence[int], count: int) -> str:
+    """The first few of `count` lines."""
+    lines = lines[:LINES_SHOWN]
     shown = ", ".join(map(str, lines)) + (", ..." if count > len(lines) else "")
     return f"line {shown}" if count == 1 else f"lines {shown}"

@@ -1,9 +1,7 @@
 """The published corpora of sentence pairs: MRPC, QQP and PAWS."""
 
-import csv
 import json
 import tarfile
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +9,7 @@ import pandas as pd
 from qhead.base.errors import QheadError
 from qhead.corpora import sources
 from qhead.corpora.dataset import Dataset
-from qhead.corpora.downloads import PinnedFile, fetch
+from qhead.corpora.downloads import fetch, read_unquoted
 from qhead.corpora.repeats import input_codes
 from qhead.corpora.sampling import class_shares, interleaved, shuffled
 from qhead.corpora.schema import Schema
@@ -71,11 +69,6 @@ def sample_qqp(pool: pd.DataFrame, settings: QqpSettings) -> dict[str, pd.DataFr
             )
         splits["qqp_large"] = unseen[: settings.large]
     return {name: shuffled(rows, settings.split_seed) for name, rows in splits.items()}
-
-
-def read_unquoted(file: PinnedFile, **options: Any) -> pd.DataFrame:
-    """A tab-separated file whose quotation marks belong to the text."""
-    return pd.read_csv(fetch(file), sep="\t", quoting=csv.QUOTE_NONE, na_filter=False, **options)
 
 
 def _qqp_pool() -> pd.DataFrame:

@@ -1,9 +1,11 @@
-"""Which rows hold the same input."""
+"""Which rows hold the same input, or are linked by one."""
 
 import unicodedata
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 
 def folded(text: str) -> str:
@@ -22,3 +24,16 @@ def input_codes(inputs: pd.DataFrame, kind: str) -> np.ndarray:
 def row_codes(codes: np.ndarray) -> np.ndarray:
     """A number for each distinct row of `input_codes`, which a swapped pair shares."""
     return pd.factorize(codes.min(axis=1) * (codes.max() + 1) + codes.max(axis=1))[0]
+
+
+def families(links: list[np.ndarray]) -> np.ndarray:
+    """A number for each row, shared by rows that any chain of equal codes connects."""
+    count = nodes = len(links[0])
+    ends = []
+    for codes in links:
+        ends.append(codes + nodes)
+        nodes += codes.max() + 1
+    targets = np.hstack(ends)
+    sources = np.repeat(np.arange(count), targets.shape[1])
+    graph = coo_array((np.ones(targets.size), (sources, targets.ravel())), shape=(nodes, nodes))
+    return pd.factorize(connected_components(graph, directed=False)[1][:count])[0]

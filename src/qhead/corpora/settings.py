@@ -1,6 +1,6 @@
 """The `data` block of params.yaml: each data set is a published corpus or a user's table."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
@@ -9,6 +9,7 @@ from qhead.base.settings import Name, Settings
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Share = Annotated[float, Field(gt=0, lt=1)]
+TextCorpus = Literal["imdb", "spam", "sst2", "yelp", "twitter"]
 
 
 def _as_list(value: Any) -> Any:
@@ -63,7 +64,7 @@ class SplitSettings(Settings):
 
 
 class TextCorpusSettings(SplitSettings):
-    corpus: Literal["imdb", "spam", "sst2", "yelp", "twitter"]
+    corpus: TextCorpus
     rows: int | None = Field(None, ge=20)  # by default as many as the paper used
 
     @property
@@ -109,7 +110,7 @@ Source = MrpcSettings | QqpSettings | TextCorpusSettings | TableSettings
 CORPORA: dict[str, type[Source]] = {
     "mrpc": MrpcSettings,
     "qqp": QqpSettings,
-    **dict.fromkeys(["imdb", "spam", "sst2", "yelp", "twitter"], TextCorpusSettings),
+    **dict.fromkeys(get_args(TextCorpus), TextCorpusSettings),
 }
 
 

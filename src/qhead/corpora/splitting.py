@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from qhead.corpora.repeats import input_codes, row_codes
+from qhead.corpora.repeats import families, input_codes, row_codes
 
 SPLITS = ("train", "validation", "test")
 SPLIT_SPELLINGS = {
@@ -30,9 +29,9 @@ def draw_splits(
     texts = input_codes(rows.filter(like="input_"), kind)
     groups = [_group_codes(rows["group"])] if "group" in rows else []
     shares = np.array([1 - sum(held_out.values()), *held_out.values()])
-    drawn = _deal(_families([texts, *groups]), labels, shares, seed)
+    drawn = _deal(families([texts, *groups]), labels, shares, seed)
     if kind == "pair" and not _is_fair(drawn, labels, shares):
-        drawn = _deal(_families([row_codes(texts)[:, None], *groups]), labels, shares, seed)
+        drawn = _deal(families([row_codes(texts)[:, None], *groups]), labels, shares, seed)
     return np.array(["train", *held_out])[drawn]
 
 
@@ -48,22 +47,9 @@ def _group_codes(groups: pd.Series) -> np.ndarray:
     return np.where(groups == "", len(codes) + np.arange(len(codes)), codes)[:, None]
 
 
-def _families(links: list[np.ndarray]) -> np.ndarray:
-    """A number for each row, shared by rows that any chain of equal codes connects."""
-    count = nodes = len(links[0])
-    ends = []
-    for codes in links:
-        ends.append(codes + nodes)
-        nodes += codes.max() + 1
-    targets = np.hstack(ends)
-    sources = np.repeat(np.arange(count), targets.shape[1])
-    graph = coo_array((np.ones(targets.size), (sources, targets.ravel())), shape=(nodes, nodes))
-    return pd.factorize(connected_components(graph, directed=False)[1][:count])[0]
-
-
-def _deal(families: np.ndarray, labels: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
+def _deal(family_of: np.ndarray, labels: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
     """Give each family, largest first, to the split furthest from its quota of its classes."""
-    table = coo_array((np.ones(len(labels)), (families, pd.factorize(labels)[0]))).tocsr()
+    table = coo_array((np.ones(len(labels)), (family_of, pd.factorize(labels)[0]))).tocsr()
     totals = table.sum(axis=0)
     # Every split has room for one typical family of each class, however rare the class.
     typical = totals / np.bincount(table.indices)
@@ -85,7 +71,7 @@ def _deal(families: np.ndarray, labels: np.ndarray, shares: np.ndarray, seed: in
         chosen[family] = split = fullness.index(min(fullness))
         for label, count in classes:
             dealt[split][label] += count
-    return chosen[families]
+    return chosen[family_of]
 
 
 def _is_fair(drawn: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> bool:

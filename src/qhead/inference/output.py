@@ -9,8 +9,7 @@ import pandas as pd
 
 from qhead.base.files import csv_cell
 from qhead.base.progress import progress
-
-LINES_SHOWN = 10
+from qhead.corpora.dropping import list_lines
 
 
 def write_predictions(chunks: Iterable[pd.DataFrame], columns: list[str], file: TextIO) -> None:
@@ -24,9 +23,8 @@ def write_predictions(chunks: Iterable[pd.DataFrame], columns: list[str], file: 
             empty += chunk.index[chunk["prediction"].isna()].tolist()
             bar.update(len(chunk))
     if empty:
-        lines = ", ".join(map(str, empty[:LINES_SHOWN])) + ", ..." * (len(empty) > LINES_SHOWN)
         print(
             f"{len(empty):,} row(s) have a blank or unreadable input, and so an empty prediction: "
-            f"line {lines}.",
+            f"{list_lines(empty, len(empty))}.",
             file=sys.stderr,
         )

@@ -47,9 +47,8 @@ def _names_columns(first: Cells, below: list[Cells]) -> bool:
             alike.append(folded(top) in cells)
     if alike:
         return sum(alike) <= len(alike) / 2
-    is_pair = len(first) == 2 and names.stem(first[0]) == names.stem(first[1]) != names.key(
-        first[0]
-    )
+    stems = [names.stem(cell) for cell in first]
+    is_pair = len(stems) == 2 and stems[0] == stems[1] != names.key(first[0])
     return is_pair or all(len(cell.split()) <= 1 and cell.isascii() for cell in first)
 
 
