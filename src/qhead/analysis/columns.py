@@ -15,7 +15,8 @@ TRAINING_SCORES = ("dataset", "model", "seed", *SPLIT_METRICS)
 GRADIENT_VARIANCE = ("ansatz", "encoding", "layers", "qubits", "start", "draws", "mean", "largest")
 _CELL = ("dataset", "training_rows", "model", "layers")
 _ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
-_LEAD = ("against", "difference", "low", "high", "p_holm", "verdict", "note")
+_TESTS = ("se", "df", "p", "p_holm", "p_equivalence", "p_equivalence_holm")
+_LEAD = ("against", "difference", "low", "high", *_TESTS, "verdict", "note")
 _PAIR = ("dataset", "metric", "model", "against")
 _PART = ("measure", "dataset", "paper", "ours", "low", "high", "level", "unit", "reason")
 
@@ -44,8 +45,9 @@ COLUMNS = {
     "comparisons": (
         *_PAIR,
         *("verdict", "primary", "family", "family_size"),
-        *("model_mean", "against_mean", "difference", "low", "high", "se", "df"),
-        *("p", "p_holm", "p_equivalence", "p_equivalence_holm", "margin", "alpha", "note"),
+        *("model_mean", "against_mean", "difference", "low", "high"),
+        *_TESTS,
+        *("margin", "alpha", "note"),
         *("welch_t", "welch_df", "welch_p", "bonferroni_p", "cohens_d", "brown_forsythe_p"),
     ),
     "pairwise": (*_PAIR, "cohens_d", "welch_p", "bonferroni_p"),

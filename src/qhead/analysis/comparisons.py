@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
-from math import isnan, nan
+from math import isnan
 
-from qhead.analysis.intervals import difference, holm, objection, verdict
+from qhead.analysis.contrasts import judge, lead
 from qhead.analysis.results import Result, Results, Row
 from qhead.analysis.seed_tests import bonferroni, brown_forsythe, welch
 from qhead.analysis.settings import StatsSettings
@@ -56,47 +56,25 @@ def _families(results: Results, dataset: str, metric: str) -> dict[str, list[Pai
 
 
 def _judge(family: str, pairs: list[Pair], metric: str, settings: StatsSettings) -> Iterator[Row]:
-    rows = [_compare(pair, metric, settings) for pair in pairs]
-    corrected = zip(
-        holm([row["p"] for row in rows]),
-        holm([row["p_equivalence"] for row in rows]),
-        bonferroni([row["welch_p"] for row in rows]),
-        strict=True,
-    )
-    for row, (p, p_equivalence, welch_p) in zip(rows, corrected, strict=True):
-        yield row | {
-            "verdict": verdict(row["difference"], p, p_equivalence, settings.alpha),
+    rows = judge([lead(*pair, metric) for pair in pairs], settings)
+    scores = [(model.scores(metric), against.scores(metric)) for model, against in pairs]
+    tests = [welch(*both) for both in scores]
+    adjusted = bonferroni([test.welch_p for test in tests])
+    for pair, row, both, test, p in zip(pairs, rows, scores, tests, adjusted, strict=True):
+        yield {
+            **_names(pair, metric),
+            **row,
             "primary": family == "primary",
             "family": family,
-            "family_size": len(rows),
-            "p_holm": p,
-            "p_equivalence_holm": p_equivalence,
-            "bonferroni_p": welch_p,
+            "family_size": len(pairs),
+            "model_mean": pair[0].mean(metric),
+            "against_mean": pair[1].mean(metric),
+            "margin": settings.margin,
+            "alpha": settings.alpha,
+            **test._asdict(),
+            "bonferroni_p": p,
+            "brown_forsythe_p": brown_forsythe(*both),
         }
-
-
-def _compare(pair: Pair, metric: str, settings: StatsSettings) -> Row:
-    model, against = (result.estimate(metric) for result in pair)
-    scores = [result.scores(metric) for result in pair]
-    gap, note = difference(model, against), objection(model, against)
-    low, high = gap.bounds(settings.alpha)
-    return {
-        **_names(pair, metric),
-        "model_mean": model.mean,
-        "against_mean": against.mean,
-        "difference": gap.value,
-        "low": low,
-        "high": high,
-        "se": gap.se,
-        "df": gap.df,
-        "p": nan if note else gap.p,
-        "p_equivalence": nan if note else gap.p_equivalence(settings.margin),
-        "margin": settings.margin,
-        "alpha": settings.alpha,
-        "note": note,
-        **welch(*scores)._asdict(),
-        "brown_forsythe_p": brown_forsythe(*scores),
-    }
 
 
 def _names(pair: Pair, metric: str) -> Row:

@@ -1,4 +1,4 @@
-"""A family of differences in accuracy, judged together."""
+"""A family of differences in score, judged together."""
 
 from math import nan
 from typing import NamedTuple
@@ -14,23 +14,37 @@ class Contrast(NamedTuple):
     note: str  # why no verdict may rest on it, if none may
 
 
-def lead(model: Result, against: Result) -> Contrast:
-    pair = model.estimate("accuracy"), against.estimate("accuracy")
+def lead(model: Result, against: Result, metric: str = "accuracy") -> Contrast:
+    pair = model.estimate(metric), against.estimate(metric)
     names = {"model": model.design.name, "against": against.design.name}
     return Contrast(names, difference(*pair), objection(*pair))
 
 
 def judge(family: list[Contrast], settings: StatsSettings) -> list[Row]:
-    """With Holm's correction of the verdicts, as in comparisons.csv."""
-    differs = holm([nan if note else found.p for _, found, note in family])
-    agrees = holm([nan if note else own.p_equivalence(settings.margin) for _, own, note in family])
-    rows = []
-    for (names, found, note), p, p_equivalence in zip(family, differs, agrees, strict=True):
-        low, high = found.bounds(settings.alpha)
-        word = verdict(found.value, p, p_equivalence, settings.alpha)
-        figures = {"difference": found.value, "low": low, "high": high, "p_holm": p}
-        rows.append(names | figures | {"verdict": word, "note": note})
+    """Each contrast's interval and tests, with its verdict after Holm's correction."""
+    rows = [_test(contrast, settings) for contrast in family]
+    for test in ("p", "p_equivalence"):
+        for row, p in zip(rows, holm([row[test] for row in rows]), strict=True):
+            row[f"{test}_holm"] = p
+    for row in rows:
+        corrected = row["p_holm"], row["p_equivalence_holm"]
+        row["verdict"] = verdict(row["difference"], *corrected, settings.alpha)
     return rows
+
+
+def _test(contrast: Contrast, settings: StatsSettings) -> Row:
+    names, found, note = contrast
+    low, high = found.bounds(settings.alpha)
+    return names | {
+        "difference": found.value,
+        "low": low,
+        "high": high,
+        "se": found.se,
+        "df": found.df,
+        "p": nan if note else found.p,
+        "p_equivalence": nan if note else found.p_equivalence(settings.margin),
+        "note": note,
+    }
 
 
 def accuracy(result: Result, alpha: float) -> Row:
