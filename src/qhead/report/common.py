@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from qhead.analysis.wording import points
-from qhead.report.blocks import Cell, Table
+from qhead.report.blocks import Cell, Table, verdict
 from qhead.report.plot import Plot, axis, percent_axis, whiskers
-from qhead.report.study import Rows, Study
+from qhead.report.study import Row, Rows, Study
 from qhead.report.style import MARGIN, ZERO, role_key
 from qhead.report.words import (
     METRICS,
@@ -24,6 +24,25 @@ COMMONEST_CELL = Cell("always the commonest answer", style="floor")
 def model_cell(study: Study, dataset: str, model: str, note: str = "") -> Cell:
     style = f"model {study.model(model)['role']} {'subject' if model == study.subject else ''}"
     return Cell(study.label(dataset, model), note, style.rstrip())
+
+
+def accuracy_cell(row: Row) -> Cell:
+    spread = f"{percent(row['accuracy_low'])} to {percent(row['accuracy_high'])}"
+    return Cell(percent(row["accuracy"]), spread)
+
+
+def lead_cells(row: Row) -> list[Cell]:
+    if row["verdict"] is None:
+        return [Cell(""), Cell("")]
+    word = verdict(row["verdict"])
+    lead = Cell(points(row["difference"]), difference_interval(row))
+    return [lead, Cell(word.text, row["note"] or "", word.style)]
+
+
+def correlation_cells(row: Row) -> list[str]:
+    """The points, r, its interval and its p."""
+    r, low, high = (number(row[column], "+.2f") for column in ("r", "low", "high"))
+    return [number(row["points"]), r, f"{low} to {high}", number(row["p"], ".2g")]
 
 
 def describe_set(study: Study, dataset: str) -> str:

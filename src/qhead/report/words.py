@@ -12,6 +12,7 @@ METRICS = METRIC_NAMES | {
     "validation_accuracy": "validation accuracy",
     "validation_f1": "validation F1",
 }
+Q_INPUTS = {"uniform": "uniform inputs", "rows": "training rows"}
 
 
 def number(value: float | None, style: str = ",.0f") -> str:
@@ -44,3 +45,7 @@ def count(amount: float, noun: str) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def tally(verdicts: list[str]) -> str:
+    return ", ".join(f"{verdicts.count(word)} {word}" for word in dict.fromkeys(verdicts))

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.wording import points
-from qhead.report.blocks import Block, Cell, Figure, Table, Text, verdict
-from qhead.report.common import describe_set, model_cell
+from qhead.analysis.columns import Q
+from qhead.report.blocks import Block, Cell, Figure, Table, Text
+from qhead.report.common import (
+    accuracy_cell,
+    correlation_cells,
+    describe_set,
+    lead_cells,
+    model_cell,
+)
 from qhead.report.plot import Key, Plot, axis, percent_axis, whiskers
-from qhead.report.sections.entanglement import INPUTS, Q
 from qhead.report.study import Row, Rows, Study
 from qhead.report.style import COMMONEST, SHADES, SYMBOLS, role_key, twin_key
-from qhead.report.words import count, difference_interval, number, percent
+from qhead.report.words import Q_INPUTS, count, number, tally
 
 STARTS = {"uniform": "uniform angles", "near_zero": "angles near zero, as in training"}
 
@@ -50,19 +55,6 @@ def gradients(study: Study) -> Iterator[Block]:
         )
 
 
-def accuracy_cell(row: Row) -> Cell:
-    spread = f"{percent(row['accuracy_low'])} to {percent(row['accuracy_high'])}"
-    return Cell(percent(row["accuracy"]), spread)
-
-
-def lead_cells(row: Row) -> list[Cell]:
-    if row["verdict"] is None:
-        return [Cell(""), Cell("")]
-    word = verdict(row["verdict"])
-    lead = Cell(points(row["difference"]), difference_interval(row))
-    return [lead, Cell(word.text, row["note"] or "", word.style)]
-
-
 def _finding(study: Study, ladder: Rows) -> str:
     others = ladder.having("verdict")
     opening = f"On {count(ladder[0]['training_rows'], 'training row')}"
@@ -100,12 +92,11 @@ def _ladder(study: Study, ladder: Rows) -> Plot:
 
 def _interactions(study: Study, changes: Rows) -> Iterator[Block]:
     verdicts, largest = changes.column("verdict"), number(changes[0]["largest_rows"])
-    tally = ", ".join(f"{verdicts.count(word)} {word}" for word in dict.fromkeys(verdicts))
     yield Table(
         "Whether the best depth depends on the training size",
         f"A depth's lead over {study.subject} on fewer rows, minus its lead on {largest}, in "
         f"points with {study.level} intervals. If shallow circuits suit small data, they are "
-        f"better here. The verdicts, corrected together (Holm): {tally}.",
+        f"better here. The verdicts, corrected together (Holm): {tally(verdicts)}.",
         ["Model", "Training rows", "Layers", "Change in lead", "On fewer rows it does"],
         [[*_names(study, row), *lead_cells(row)] for row in changes],
         words=(0, 4),
@@ -129,11 +120,8 @@ def _entanglement(study: Study, cells: Rows) -> Iterator[Block]:
             [
                 [
                     describe_set(study, row["dataset"]),
-                    INPUTS[row["inputs"]],
-                    number(row["points"]),
-                    number(row["r"], "+.2f"),
-                    f"{number(row['low'], '+.2f')} to {number(row['high'], '+.2f')}",
-                    number(row["p"], ".2g"),
+                    Q_INPUTS[row["inputs"]],
+                    *correlation_cells(row),
                 ]
                 for row in correlations
             ],

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 
+from qhead.analysis.columns import Q
 from qhead.report.blocks import Block, Cell, Figure, Fold, Table, Text
-from qhead.report.common import describe_score, model_cell
+from qhead.report.common import correlation_cells, describe_score, model_cell
 from qhead.report.plot import INK, Key, Plot, axis, percent_axis
 from qhead.report.study import Rows, Study
 from qhead.report.style import COMMONEST, ZERO, model_key, role_key
-from qhead.report.words import number
+from qhead.report.words import Q_INPUTS, number
 
-INPUTS = {"uniform": "uniform inputs", "rows": "training rows"}
 BEFORE = Key("hollow: before training", INK, "circle-open")
 MOVEMENTS = {
     "angles_moved": Key("root mean square", INK),
     "angles_moved_max": Key("largest", INK, "square-open"),
 }
-Q = [f"q_{inputs}_{when}" for inputs in INPUTS for when in ("before", "after")]
 
 
 def angles(study: Study) -> Iterator[Block]:
@@ -42,7 +41,7 @@ def entanglement(study: Study) -> Iterator[Block]:
         [
             _against_accuracy(study, circuits.where(dataset=dataset), inputs)
             for dataset in circuits.distinct("dataset")
-            for inputs in INPUTS
+            for inputs in Q_INPUTS
         ],
     )
     yield _table(study, circuits)
@@ -69,7 +68,7 @@ def _movement(study: Study, runs: Rows) -> Plot:
 def _against_accuracy(study: Study, circuits: Rows, inputs: str) -> Plot:
     dataset = circuits[0]["dataset"]
     x = axis("Q", range=[-0.04, 1.04])
-    plot = Plot.of(f"{dataset}, {INPUTS[inputs]}", x, percent_axis("accuracy"), 260)
+    plot = Plot.of(f"{dataset}, {Q_INPUTS[inputs]}", x, percent_axis("accuracy"), 260)
     for circuit in circuits:
         model = circuit["model"]
         q = [circuit[f"q_{inputs}_{when}"] for when in ("before", "after")]
@@ -107,12 +106,9 @@ def _correlations(study: Study) -> Table:
         [
             [
                 row["dataset"],
-                INPUTS[row["inputs"]],
+                Q_INPUTS[row["inputs"]],
                 f"each seed of {row['model']}" if row["model"] else "each circuit model",
-                number(row["points"]),
-                number(row["r"], "+.2f"),
-                f"{number(row['low'], '+.2f')} to {number(row['high'], '+.2f')}",
-                number(row["p"], ".2g"),
+                *correlation_cells(row),
             ]
             for row in study["correlations"]
         ],

@@ -6,7 +6,7 @@ from qhead.analysis.wording import points
 from qhead.report.blocks import Block, Cell, Fold, Table, Text, verdict
 from qhead.report.common import constant_answers, describe_set, model_cell
 from qhead.report.study import Row, Rows, Study
-from qhead.report.words import METRICS, UNDEFINED, capital, with_deviation
+from qhead.report.words import METRICS, UNDEFINED, capital, tally, with_deviation
 
 # Specificity stands next to recall.
 ORDER = tuple(dict.fromkeys(["accuracy", "recall", "specificity", *METRICS]))
@@ -29,8 +29,7 @@ def claims(study: Study) -> Iterator[Block]:
     if not study["claims"]:
         return
     verdicts = study["claims"].column("verdict")
-    tally = ", ".join(f"{verdicts.count(word)} {word}" for word in dict.fromkeys(verdicts))
-    yield Text(f"Each claim is a rule, computed from our runs. The verdicts: {tally}.")
+    yield Text(f"Each claim is a rule, computed from our runs. The verdicts: {tally(verdicts)}.")
     floors = ", ".join(
         f"{study.commonest(dataset):.2%} on {dataset}"
         for dataset in study["test_sets"].column("dataset")

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from qhead.report.blocks import Block, Cell, Table
-from qhead.report.common import model_cell
-from qhead.report.sections.depth import accuracy_cell, lead_cells
+from qhead.report.common import accuracy_cell, lead_cells, model_cell
 from qhead.report.study import Row, Study
 from qhead.report.words import percent
 
