@@ -2,11 +2,7 @@ import string
 
 import pytest
 
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("QHEAD_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
+from empty_cache import cache  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -6,18 +6,13 @@ import pytest
 import torch
 import transformers
 
+from empty_cache import cache  # noqa: F401
 from qhead.corpora.dataset import Dataset
 from qhead.corpora.schema import Schema
 from qhead.references.settings import FinetuneSettings, Reference
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "red", "blue", "cup", "hat", "pen"]
 SIZES = {"vocab_size": len(WORDS), "num_hidden_layers": 2, "num_attention_heads": 2}
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("QHEAD_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
 
 
 @pytest.fixture(scope="session")
