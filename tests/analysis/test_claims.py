@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from qhead.analysis import paper
 from qhead.analysis.evidence import about, ahead
+from qhead.analysis.paraphrase import paper
 from qhead.base.files import write_csv
 from qhead.corpora.fingerprint import splits_fingerprint
 from simulated_study import SPLITS, pairs, run_stage, table, write_study

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from qhead.analysis import paper
 from qhead.analysis.classification.widths import TrainingTime
 from qhead.analysis.intervals import Interval, difference, interval, objection
+from qhead.analysis.paraphrase import paper
 from qhead.analysis.references import ReferenceRun
 from qhead.analysis.results import LARGE_SPLIT, Result, Results, Row
 from qhead.analysis.settings import StatsSettings

@@ -1,9 +1,9 @@
 """From the parts of each claim to its verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
-from qhead.analysis.claims import Claim
 from qhead.analysis.evidence import (
     INCONCLUSIVE,
     NOT_SUPPORTED,
@@ -15,6 +15,12 @@ from qhead.analysis.evidence import (
     untested,
 )
 from qhead.analysis.results import Row
+
+
+class Claim(NamedTuple):
+    statement: str
+    parts: Callable[[Evidence], Iterator[Part]]
+    needs: tuple[str, str] | None  # the model that it is about, and where
 
 
 def ledger(rules: Sequence[Claim], evidence: Evidence) -> tuple[list[Row], list[Row]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from qhead.analysis import claims, paper, ranking, tables
+from qhead.analysis import ranking, tables
 from qhead.analysis.classification import claims as classification_claims
 from qhead.analysis.classification import paper as classification_paper
 from qhead.analysis.classification.widths import TrainingTime, width_rows
@@ -15,6 +15,8 @@ from qhead.analysis.correlations import correlation_rows
 from qhead.analysis.depth import Depths
 from qhead.analysis.evidence import Evidence, Transpiled
 from qhead.analysis.ledger import ledger
+from qhead.analysis.paraphrase import claims as paraphrase_claims
+from qhead.analysis.paraphrase import paper as paraphrase_paper
 from qhead.analysis.records import read_records
 from qhead.analysis.references import ReferenceRun
 from qhead.analysis.results import Results, Row
@@ -22,7 +24,7 @@ from qhead.analysis.settings import StatsSettings
 from qhead.base.files import write_csv, write_json
 
 PAPERS = {
-    "paraphrase": (paper.FIGURES.values, claims.CLAIMS),
+    "paraphrase": (paraphrase_paper.figures, paraphrase_claims.CLAIMS),
     "classification": (classification_paper.figures, classification_claims.CLAIMS),
 }
 

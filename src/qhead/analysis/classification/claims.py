@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import kendalltau
 
-from qhead.analysis.claims import Claim
 from qhead.analysis.classification import paper
 from qhead.analysis.classification.paper import NARROWEST, WIDEST
 from qhead.analysis.classification.widths import chosen, hybrids
@@ -24,6 +23,7 @@ from qhead.analysis.evidence import (
     within,
 )
 from qhead.analysis.intervals import Interval, contrast, difference, objection
+from qhead.analysis.ledger import Claim
 
 WIDTHS = list(range(NARROWEST, WIDEST + 1))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.paper import Figure
+from qhead.analysis.printed import Figure
 from qhead.models.settings import Design
 
 NARROWEST, WIDEST = 2, 10

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis import paper
+from qhead.analysis.paraphrase import paper
 from qhead.report.blocks import Aside
 from qhead.report.study import Study
 

@@ -1,8 +1,8 @@
-"""The models and figures of Nausheen, Ahmed and Riaz's paper. None is a result of ours."""
+"""The paper's models and figures. None is a result of ours."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from qhead.analysis.printed import Figure
 from qhead.circuits.settings import CircuitSettings
 from qhead.models.settings import Design
 
@@ -91,15 +91,6 @@ PARAMETERS = {
     "bert_base": 109_483_778,
     "distilbert_4bit": 66_000_000,
 }
-
-
-class Figure(NamedTuple):
-    dataset: str
-    model: str
-    metric: str
-    value: float
-    sd: float | None
-    source: str
 
 
 def figures() -> Iterator[Figure]:

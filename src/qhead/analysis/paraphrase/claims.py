@@ -4,13 +4,11 @@ docs/statistics.md gives the same rules in words.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from math import hypot, isnan
 from statistics import median
-from typing import NamedTuple
 
-from qhead.analysis import paper
 from qhead.analysis.evidence import (
     INCONCLUSIVE,
     NOT_SUPPORTED,
@@ -27,6 +25,8 @@ from qhead.analysis.evidence import (
     untested,
 )
 from qhead.analysis.intervals import Interval, interval
+from qhead.analysis.ledger import Claim
+from qhead.analysis.paraphrase import paper
 from qhead.analysis.seed_tests import brown_forsythe, deviation
 
 PAWS_CIRCUITS = ("quantum", "quantum_hea", "quantum_amplitude")
@@ -158,12 +158,6 @@ def shallow_on_device(evidence: Evidence) -> Iterator[Part]:
     other = _depth(evidence, "hardware_efficient", 2)
     if other.verdict != NOT_TESTED:
         yield replace(other, verdict="")
-
-
-class Claim(NamedTuple):
-    statement: str
-    parts: Callable[[Evidence], Iterator[Part]]
-    needs: tuple[str, str] | None  # the model that it is about, and where
 
 
 CLAIMS = (

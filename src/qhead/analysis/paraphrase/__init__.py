@@ -1,0 +1,1 @@
+"""Study 1: the figures and claims of Nausheen, Ahmed and Riaz."""
