@@ -208,3 +208,11 @@ def test_the_docs_name_every_column():
     for name, columns in (COLUMNS | FURTHER | measures).items():
         (text,) = (text for title, text in sections.items() if f"{name}.csv" in title.split())
         assert [column for column in columns if f"`{column}`" not in text] == []
+
+
+def test_the_interval_of_a_score_stays_within_its_range():
+    analyse({"own": pairs()}, seeds=[0, 1], skill=lambda *_: 4, noise=1)
+    means = table("means").query("metric == 'accuracy' and seeds == 2")
+    uncut = means["mean"] + stats.t.ppf(0.975, 1) * means["sd"] / 2**0.5
+    assert (uncut > 1).any()
+    np.testing.assert_allclose(means["high"], uncut.clip(upper=1), atol=1e-5)

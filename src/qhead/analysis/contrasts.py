@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from qhead.analysis.intervals import Interval, difference, holm, interval, objection, verdict
 from qhead.analysis.results import Result, Row
+from qhead.analysis.scores import possible
 from qhead.analysis.settings import StatsSettings
 
 
@@ -50,5 +51,5 @@ def _test(contrast: Contrast, settings: StatsSettings) -> Row:
 def accuracy(result: Result, alpha: float) -> Row:
     """With an interval over both test rows and seeds."""
     found = interval(result.estimate("accuracy"))
-    low, high = found.bounds(alpha)
+    low, high = (possible(end, "accuracy") for end in found.bounds(alpha))
     return {"accuracy": found.value, "accuracy_low": low, "accuracy_high": high}

@@ -126,6 +126,11 @@ class Scored:
         return area / len(self._averaged), influence / len(self._averaged)
 
 
+def possible(score: float, metric: str) -> float:
+    """Cut the end of an interval back to what the metric can be. It covers the truth as before."""
+    return float(np.clip(score, -1 if metric == "mcc" else 0, 1))
+
+
 def always(answer: int, labels: Indices, classes: int) -> Scored:
     """The run that gives every row the same answer."""
     return Scored(labels, np.broadcast_to(np.eye(classes)[answer], (len(labels), classes)))

@@ -9,10 +9,11 @@ import pandas as pd
 
 from qhead.analysis.columns import CURVE, SPLIT_METRICS, VALIDATION_METRICS, Q
 from qhead.analysis.results import Result, Results, Row
-from qhead.analysis.scores import METRICS
+from qhead.analysis.scores import METRICS, possible
 from qhead.analysis.seed_tests import summarise
 
 SHAPE = {"qubits", "layers", "ansatz", "encoding"}
+INTERVAL_ENDS = ("low", "high", "normal_low", "normal_high")
 
 
 def held_out_rows(results: Results) -> Iterator[Row]:
@@ -145,10 +146,11 @@ def summary(results: Results, comparisons: list[Row]) -> Row:
 
 
 def _mean(result: Result, metric: str, alpha: float) -> Row:
-    on = result.on
+    on, over_seeds = result.on, summarise(result.scores(metric), alpha)._asdict()
     return {
         "seeds": len(result.runs),
-        **summarise(result.scores(metric), alpha)._asdict(),
+        **over_seeds,
+        **{end: possible(over_seeds[end], metric) for end in INTERVAL_ENDS},
         "commonest": on.always_commonest[metric],
         "always_positive": on.always_positive[metric] if len(on.classes) == 2 else None,
     }
