@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
@@ -22,6 +22,8 @@ from qhead.features.sets import FEATURE_SETS
 from qhead.features.settings import EncoderSettings, FeatureSettings
 
 FORMAT = 1
+# Found once: the search takes a quarter as long as encoding a pair. NumPy's is loaded by now.
+THREAD_POOLS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Featuriser:
         encoder: EncoderSettings | None,
     ) -> "Featuriser":
         # One thread sums in one order.
-        with threadpool_limits(1, "blas"):
+        with THREAD_POOLS.limit(limits=1, user_api="blas"):
             state = FEATURE_SETS[name].fit(train, settings)
         state = {key: np.ascontiguousarray(array) for key, array in state.items()}
         width = FEATURE_SETS[name].apply(train[:1], state).shape[1]
@@ -76,7 +78,7 @@ class Featuriser:
     def apply(self, rows: Rows) -> NDArray[np.float32]:
         """`(rows, width)` features of rows that are already embedded."""
         apply = FEATURE_SETS[self.description.name].apply
-        with threadpool_limits(1, "blas"):
+        with THREAD_POOLS.limit(limits=1, user_api="blas"):
             chunks = [apply(chunk, self.state).astype(np.float32) for chunk in rows.chunks()]
         return np.concatenate([np.empty((0, self.description.width), np.float32), *chunks])
 
