@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from safetensors.numpy import load_file
 
+import qhead
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
 from qhead.corpora.dataset import Dataset
@@ -13,6 +14,9 @@ from qhead.features.encoder import Encoder
 from qhead.features.featuriser import Featuriser
 from qhead.features.settings import EncoderSettings, FeatureSettings
 from qhead.features.tables import read_embeddings, write_embeddings, write_features
+from qhead.training.run import train_run
+from qhead.training.settings import TrainSettings
+from toys import design
 
 SETTINGS = FeatureSettings(pca={"components": 6}, plus={"swapped": 0.1})
 
@@ -99,3 +103,17 @@ def test_damaged_and_newer_files_are_explained(dataset, make):
     (folder / "features.safetensors").write_bytes(b"cut")
     with pytest.raises(QheadError, match="missing or damaged"):
         Featuriser.load(folder)
+
+
+def test_texts_in_a_list_are_read_as_those_in_a_file(make, dataset):
+    features = make("plus", dataset)
+    folder = features.with_name("model")
+    train_run(design("logistic"), 0, "toy", TrainSettings(), features, folder)
+    model = qhead.load(folder)
+    rows = [("caf\xe9 noir", " noir cafe\u0301"), ("  ", "blank"), (None, "absent"), (12, "abcd")]
+    pd.DataFrame(rows, columns=["a", "b"]).to_csv(folder / "new.csv", index=False)
+    from_list = model.predict(rows)
+    assert from_list["prediction"].notna().tolist() == [True, False, False, True]
+    pd.testing.assert_frame_equal(from_list, model.predict(folder / "new.csv"), check_exact=True)
+    assert model.predict([]).shape == (0, 3)
+    assert model.predict([(None, None)])["prediction"].isna().all()

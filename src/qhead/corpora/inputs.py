@@ -30,5 +30,9 @@ def _texts(cells: pd.DataFrame, table: Table) -> pd.DataFrame:
                 f"{table}, line {too_long.idxmax()}: {column} has over {MAX_CHARACTERS:,} "
                 "characters. Shorten it: an encoder reads only the first few hundred words."
             )
-    # macOS can store an accent apart from its letter.
+    return composed(cells)
+
+
+def composed(cells: pd.DataFrame) -> pd.DataFrame:
+    """Blank texts as missing, and accents joined to their letters, which macOS can store apart."""
     return cells.apply(lambda texts: texts.str.normalize("NFC")).where(cells != "")

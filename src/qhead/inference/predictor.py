@@ -12,6 +12,8 @@ from pydantic import ValidationError
 from qhead.base.errors import QheadError
 from qhead.base.settings import explain
 from qhead.circuits.settings import Execution
+from qhead.corpora.inputs import composed
+from qhead.corpora.tables.rows import cell_text
 from qhead.corpora.unlabelled import read_inputs
 from qhead.features.featuriser import Featuriser
 from qhead.models.heads import repeatable
@@ -85,8 +87,7 @@ class Predictor:
         if self.schema.kind == "numeric":
             numbers = inputs.apply(pd.to_numeric, errors="coerce").astype(float)
             return numbers.where(np.isfinite(numbers))
-        # As a file's cells are read.
-        return inputs.map(lambda cell: str(cell).strip() or None, na_action="ignore")
+        return composed(inputs.map(cell_text, na_action="ignore").astype("str"))
 
     def _cut(self, threshold: Threshold) -> float | None:
         if threshold is None:
