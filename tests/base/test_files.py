@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from qhead.base.errors import QheadError
 from qhead.base.files import csv_cell, replacing, write_json
 
 
@@ -37,3 +38,10 @@ def test_a_link_or_a_pipe_is_written_through(tmp_path):
     with replacing(tmp_path / "pipe") as draft:
         assert draft.is_fifo()
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_a_file_never_replaces_a_folder(tmp_path):
+    (tmp_path / "kept").touch()
+    with pytest.raises(QheadError, match="is a folder"), replacing(tmp_path) as draft:
+        draft.write_text("new")
+    assert (tmp_path / "kept").exists()

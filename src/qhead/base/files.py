@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from qhead.base.errors import QheadError
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -60,7 +62,9 @@ def replacing(target: Path) -> Iterator[Path]:
     with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
         yield draft
-        if draft.is_dir() and target.is_dir():
+        if target.is_dir():
+            if not draft.is_dir():
+                raise QheadError(f"{target} is a folder. Name a file to write to.")
             shutil.rmtree(target)
         draft.replace(target)
 
