@@ -115,6 +115,11 @@ def test_a_misspelt_value_stops_before_any_result_is_lost(study, finished):
     assert study.results() == finished.results()
 
 
+def test_a_count_of_seeds_is_told_to_be_a_list(study):
+    study.set(seeds=3)
+    assert "`seeds: [0, 1, 2]`" in study.run("qhead run", fails=True)
+
+
 def test_a_removed_seed_and_model_leave_the_report(study):
     study.set(seeds=[1], rivals={"no_circuit": {"kind": "no_circuit"}})
     study.run("qhead run")

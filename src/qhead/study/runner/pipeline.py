@@ -15,6 +15,7 @@ from dvc.dependency import ParamsDependency
 from dvc.env import DVC_ROOT, DVC_STAGE
 from dvc.exceptions import DvcException, NotDvcRepoError
 from dvc.lock import LockError
+from dvc.parsing import ResolveError
 from dvc.repo import Repo, lock_repo
 from dvc.rwlock import rwlock
 from dvc.stage import PipelineStage, Stage
@@ -32,6 +33,10 @@ from qhead.study.runner.job import Job
 LOCK = Path("dvc.lock")
 # A stage script whose arguments a shell would pass on as they are.
 SCRIPT_COMMAND = re.compile(r"python +([\w./-]+/)?stages/\w+\.py( +[\w.,:=@/+-]+)* *")
+STAGE_LISTS = (
+    "The stages are made from three keys that params.yaml must have: a list of seeds, as in "
+    "`seeds: [0, 1, 2]`, and `rivals` and `rules`, which may be `{}` and `[]`."
+)
 
 
 class Pipeline:
@@ -184,5 +189,7 @@ def open_pipeline(targets: list[str]) -> Iterator[Pipeline]:
         raise QheadError("this folder is in no DVC repository. Run `dvc init` first.") from None
     except LockError as error:
         raise QheadError(f"another `qhead run` or `dvc` is at work here. {error}") from None
+    except ResolveError as error:  # met before the `plan` stage can check params.yaml
+        raise QheadError(f"{explain(error)}\n{STAGE_LISTS}") from None
     except DvcException as error:
         raise QheadError(explain(error)) from None
