@@ -18,7 +18,7 @@ def draw(
     ] = None,
     width: Annotated[int | None, typer.Option(min=20, help="By default, the terminal's.")] = None,
 ) -> None:
-    """Show a circuit, with its inputs as x0, x1, ... and its weights as w0, w1, ..."""
+    """Show a circuit. Its inputs are x0, x1, ... and its weights w0, w1, ..."""
     from qhead.hardware.drawing import draw_circuit
 
     if model is None:

@@ -26,7 +26,7 @@ def predict(
     backend: Annotated[str | None, Option(help="Run the circuit on this PennyLane device.")] = None,
     shots: Annotated[int | None, Option(help="Estimate the circuit from this many shots.")] = None,
 ) -> None:
-    """Write a prediction and each class's probability for each row, as CSV."""
+    """Classify new rows. The CSV output has each row's prediction and probabilities."""
     if output and output.exists() and (output.is_dir() or output.samefile(file)):
         raise QheadError(f"{output} is a folder or the input itself. Name another file after -o.")
 

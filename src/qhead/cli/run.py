@@ -38,7 +38,7 @@ def run(
         ),
     ] = None,
 ) -> None:
-    """Bring the study up to date as `dvc repro` would, running stale stages side by side."""
+    """Bring the study up to date: `dvc repro`, on every core."""
     if os.name != "posix":
         raise QheadError("`qhead run` needs Linux, macOS or WSL. Use `dvc repro` here.")
     from qhead.study.runner.coordinator import run_study
