@@ -68,6 +68,7 @@ def measure(name: str, predict: Predict, pairs: Pairs) -> dict[str, object]:
 
 def main(folder: Path) -> None:
     os.environ |= {"CUDA_VISIBLE_DEVICES": "", "TOKENIZERS_PARALLELISM": "false"}
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # our encoder asks joblib how many cores there are
     torch.set_num_threads(1)
     texts = pd.read_csv(SAMPLE)[["sentence1", "sentence2"]].sample(PAIRS, random_state=0)
     pairs = list(texts.itertuples(index=False, name=None))
