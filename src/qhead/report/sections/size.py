@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import cycle
 from math import log10
 
 from qhead.report.blocks import Block, Cell, Figure, Table
@@ -13,6 +14,8 @@ from qhead.report.words import count, number, percent
 
 LOGARITHMIC = {"type": "log", "dtick": 1, "exponentformat": "SI"}
 TIMES = {"ms_alone": "one pair at a time", "ms_batched": "in a batch"}
+# Keeps apart the names of a model and its quantised copy, and of a larger one with a like score.
+REFERENCE_SIDES = ("bottom left", "top left", "middle right")
 
 
 def depth(study: Study) -> Iterator[Block]:
@@ -81,10 +84,12 @@ def _depth(study: Study, dataset: str, circuits: Rows) -> Plot:
 def _parameters(study: Study, dataset: str, models: Rows, frozen: int) -> Plot:
     """`frozen` is added to each head's count."""
     what = "all parameters, the frozen encoder's included" if frozen else "trained parameters"
-    references = sorted(study.references.where(dataset=dataset), key=lambda row: row["accuracy"])
+    references = study.references.where(dataset=dataset)
+    references.sort(key=lambda row: (row["total_parameters"], row["accuracy"]))
     sizes = [row["parameters"] + frozen for row in models]
     sizes += [row["total_parameters"] for row in references]
-    x = axis(what, **LOGARITHMIC, range=[log10(min(sizes)) - 0.7, log10(max(sizes)) + 0.7])
+    low, high = log10(min(sizes)), log10(max(sizes))
+    x = axis(what, **LOGARITHMIC, range=[low - 0.7, high + max(0.7, (high - low) / 4)])
     plot = Plot.of(f"{dataset}, {'total' if frozen else 'trained'}", x, percent_axis("accuracy"))
     # The model under study goes last, so that no other point hides it.
     for row in sorted(models, key=lambda row: row["model"] == study.subject):
@@ -93,14 +98,14 @@ def _parameters(study: Study, dataset: str, models: Rows, frozen: int) -> Plot:
         accuracy = study.score(dataset, model)["mean"]
         # The other models are too close together to name.
         is_plus = (row["role"], row["features"]) == ("circuit", "plus")
-        is_named = model == study.subject or row["role"] == "rule" or is_plus
+        is_named = model == study.subject or is_plus or (row["role"] == "rule" and not frozen)
         side = "middle left" if frozen else "middle right"
         name = _named(study.label(dataset, model), side) if is_named else {}
         plot.points(role_key(study, model), [parameters], [accuracy], hover, **name)
-    for index, row in enumerate(references):
+    for row, side in zip(references, cycle(REFERENCE_SIDES)):
         parameters = row["total_parameters" if frozen else "parameters"]
         hover = f"{row['model']}: accuracy {row['accuracy']:.2%}, {count(parameters, 'parameter')}"
-        name = _named(row["model"], "top center" if index else "bottom center")
+        name = _named(row["model"], side)
         plot.points(REFERENCE, [parameters], [row["accuracy"]], hover, **name)
     plot.rule(COMMONEST, "y", study.commonest(dataset))
     return plot
