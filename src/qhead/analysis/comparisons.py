@@ -7,7 +7,7 @@ from math import isnan
 
 from qhead.analysis.contrasts import judge, lead
 from qhead.analysis.results import Result, Results, Row
-from qhead.analysis.seed_tests import bonferroni, brown_forsythe, welch
+from qhead.analysis.seed_tests import Welch, bonferroni, brown_forsythe, welch
 from qhead.analysis.settings import StatsSettings
 
 COMPARED_METRICS = ("accuracy", "f1", "balanced_accuracy", "auroc")
@@ -31,9 +31,7 @@ def pairwise_rows(results: Results) -> Iterator[Row]:
             continue
         pairs = list(combinations([own for own in models.values() if len(own.runs) > 1], 2))
         for metric in PAIRWISE_METRICS:
-            tests = [welch(model.scores(metric), other.scores(metric)) for model, other in pairs]
-            adjusted = bonferroni([test.welch_p for test in tests])
-            for pair, test, p in zip(pairs, tests, adjusted, strict=True):
+            for pair, (test, p) in zip(pairs, _welch_tests(pairs, metric), strict=True):
                 yield _names(pair, metric) | {
                     "cohens_d": test.cohens_d,
                     "welch_p": test.welch_p,
@@ -57,24 +55,28 @@ def _families(results: Results, dataset: str, metric: str) -> dict[str, list[Pai
 
 def _judge(family: str, pairs: list[Pair], metric: str, settings: StatsSettings) -> Iterator[Row]:
     rows = judge([lead(*pair, metric) for pair in pairs], settings)
-    scores = [(model.scores(metric), against.scores(metric)) for model, against in pairs]
-    tests = [welch(*both) for both in scores]
-    adjusted = bonferroni([test.welch_p for test in tests])
-    for pair, row, both, test, p in zip(pairs, rows, scores, tests, adjusted, strict=True):
+    for pair, row, (test, p) in zip(pairs, rows, _welch_tests(pairs, metric), strict=True):
+        model, against = pair
         yield {
             **_names(pair, metric),
             **row,
             "primary": family == "primary",
             "family": family,
             "family_size": len(pairs),
-            "model_mean": pair[0].mean(metric),
-            "against_mean": pair[1].mean(metric),
+            "model_mean": model.mean(metric),
+            "against_mean": against.mean(metric),
             "margin": settings.margin,
             "alpha": settings.alpha,
             **test._asdict(),
             "bonferroni_p": p,
-            "brown_forsythe_p": brown_forsythe(*both),
+            "brown_forsythe_p": brown_forsythe(model.scores(metric), against.scores(metric)),
         }
+
+
+def _welch_tests(pairs: list[Pair], metric: str) -> list[tuple[Welch, float]]:
+    """Each pair's test over seeds, and its p-value with Bonferroni's correction for them all."""
+    tests = [welch(model.scores(metric), against.scores(metric)) for model, against in pairs]
+    return list(zip(tests, bonferroni([test.welch_p for test in tests]), strict=True))
 
 
 def _names(pair: Pair, metric: str) -> Row:

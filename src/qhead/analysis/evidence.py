@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from qhead.analysis import contrasts
 from qhead.analysis.classification.widths import TrainingTime
-from qhead.analysis.intervals import Interval, difference, interval, objection
+from qhead.analysis.intervals import Interval, interval
 from qhead.analysis.paraphrase import paper
 from qhead.analysis.references import ReferenceRun
 from qhead.analysis.results import LARGE_SPLIT, Result, Results, Row
@@ -93,11 +94,12 @@ class Evidence:
         measure = f"{METRIC_NAMES[metric]}, {model} minus {against}"
         dataset = self.largest(dataset)
         try:
-            pair = [self.result(name, dataset).estimate(metric) for name in (model, against)]
+            ours, theirs = (self.result(name, dataset) for name in (model, against))
         except Untestable as lack:
             return untested(measure, dataset, printed, lack)
+        _, found, flaw = contrasts.lead(ours, theirs, metric)
         alpha = self.settings.alpha / corrected_for
-        return judged(measure, dataset, printed, difference(*pair), objection(*pair), rule, alpha)
+        return judged(measure, dataset, printed, found, flaw, rule, alpha)
 
     def beside_reference(
         self, model: str, reference: str, dataset: str

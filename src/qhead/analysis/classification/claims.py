@@ -8,6 +8,7 @@ from scipy.stats import kendalltau
 from qhead.analysis.classification import paper
 from qhead.analysis.classification.paper import NARROWEST, WIDEST
 from qhead.analysis.classification.widths import chosen, hybrids
+from qhead.analysis.contrasts import lead
 from qhead.analysis.evidence import (
     INCONCLUSIVE,
     NOT_SUPPORTED,
@@ -22,7 +23,7 @@ from qhead.analysis.evidence import (
     untested,
     within,
 )
-from qhead.analysis.intervals import Interval, contrast, difference, objection
+from qhead.analysis.intervals import Interval, contrast, objection
 from qhead.analysis.ledger import Claim
 
 WIDTHS = list(range(NARROWEST, WIDEST + 1))
@@ -42,14 +43,11 @@ def no_worse_than_baselines(evidence: Evidence) -> Iterator[Part]:
             try:
                 if hybrid is None:
                     raise Untestable(f"the paper's hybrid was not run on {dataset}")
-                pair = [
-                    own.estimate("weighted_f1")
-                    for own in (hybrid, evidence.result(baseline, dataset))
-                ]
+                _, found, flaw = lead(hybrid, evidence.result(baseline, dataset), "weighted_f1")
             except Untestable as lack:
                 yield untested(*heading, lack)
             else:
-                yield _one_of(tests, heading, difference(*pair), objection(*pair), rule, alpha)
+                yield _one_of(tests, heading, found, flaw, rule, alpha)
 
 
 def accuracy_holds(evidence: Evidence) -> Iterator[Part]:
