@@ -31,12 +31,15 @@ def accuracy_cell(row: Row) -> Cell:
     return Cell(percent(row["accuracy"]), spread)
 
 
+def difference_cell(row: Row) -> Cell:
+    return Cell(points(row["difference"]), difference_interval(row))
+
+
 def lead_cells(row: Row) -> list[Cell]:
     if row["verdict"] is None:
         return [Cell(""), Cell("")]
     word = verdict(row["verdict"])
-    lead = Cell(points(row["difference"]), difference_interval(row))
-    return [lead, Cell(word.text, row["note"] or "", word.style)]
+    return [difference_cell(row), Cell(word.text, row["note"] or "", word.style)]
 
 
 def correlation_cells(row: Row) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from qhead.analysis.wording import headline, points
 from qhead.report.blocks import Block, Cell, Figure, Table, Text, verdict
-from qhead.report.common import COMMONEST_CELL, describe_set, forest, model_cell
+from qhead.report.common import COMMONEST_CELL, describe_set, difference_cell, forest, model_cell
 from qhead.report.sections.departures import departures
 from qhead.report.study import Row, Rows, Study
 from qhead.report.words import count, difference_interval, percent
@@ -67,7 +67,7 @@ def _controls(study: Study, controls: Rows) -> Iterator[Block]:
     for row in controls:
         meaning = CONTROLS[study.model(row["against"])["kind"]]
         name = model_cell(study, dataset, row["against"], meaning)
-        lead = Cell(points(row["difference"]), difference_interval(row))
+        lead = difference_cell(row)
         rows.append([name, percent(row["against_mean"]), lead, verdict(row["verdict"])])
     rows.append([COMMONEST_CELL, percent(study.commonest(dataset)), "", ""])
     header = ["Model", "Accuracy, %", f"Lead of {model}, {study.level} interval", f"{model} is"]

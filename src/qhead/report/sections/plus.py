@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.wording import points
 from qhead.report.blocks import Block, Cell, Table, Text
+from qhead.report.common import difference_cell
 from qhead.report.study import Row, Study
-from qhead.report.words import METRICS, difference_interval, percent
+from qhead.report.words import METRICS, percent
 
 
 def plus_features(study: Study) -> Iterator[Block]:
@@ -63,9 +63,6 @@ def _row(study: Study, loss: Row, twin: str | None) -> list[str | Cell]:
         percent(loss["model_mean"]),
         percent(loss["against_mean"]),
         percent(circuit["against_mean"] if circuit else None),
-        *(
-            Cell(points(row["difference"]), difference_interval(row)) if row else percent(None)
-            for row in (gain, circuit)
-        ),
+        *(difference_cell(row) if row else percent(None) for row in (gain, circuit)),
         Cell(credit(loss, circuit), style="phrase"),
     ]
