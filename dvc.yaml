@@ -25,7 +25,7 @@ stages:
       - stages/download.py
       - stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - data/validated
     params: [data]
     outs: [data/splits]
@@ -37,7 +37,7 @@ stages:
       - stages/embed.py
       - stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/features
       - data/splits
     params: [encoder]
@@ -50,7 +50,7 @@ stages:
       - stages/pca.py
       - stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/features
       - data/splits
       - data/embeddings
@@ -134,7 +134,7 @@ stages:
       - ${library}/base
       - ${library}/circuits
       - ${library}/models
-      - ${library}/analysis
+      - ${library}/stats
       - data/designs
       - data/features
       - data/runs
@@ -165,10 +165,10 @@ stages:
       - stages/stats.py
       - stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/circuits
       - ${library}/models
-      - ${library}/analysis
+      - ${library}/stats
       - data/designs
       - data/splits
       - data/embeddings
@@ -187,10 +187,10 @@ stages:
       - stages/report.py
       - stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/circuits
       - ${library}/models
-      - ${library}/analysis
+      - ${library}/stats
       - ${library}/hardware
       - ${library}/report
       - data/designs

@@ -13,12 +13,12 @@ import numpy as np
 from scipy.special import expit, ndtri
 from timing import RESULTS, commit
 
-from qhead.analysis.intervals import Estimate, difference, estimate, verdict
-from qhead.analysis.scores import Scored
-from qhead.analysis.seed_tests import welch
-from qhead.analysis.settings import StatsSettings
 from qhead.base.files import write_json
 from qhead.base.progress import progress
+from qhead.stats.intervals import Estimate, difference, estimate, verdict
+from qhead.stats.scores import Scored
+from qhead.stats.seed_tests import welch
+from qhead.stats.settings import StatsSettings
 
 TRIALS = 1000
 SETTINGS = StatsSettings()

@@ -14,17 +14,17 @@ import torch
 from peers import default_torch, qhead
 from timing import RESULTS, ROOT, best_seconds, commit, hardware, largest_difference, random_values
 
-from qhead.analysis.classification.paper import LARGER_CORPORA, is_hybrid
 from qhead.base.errors import QheadError, plain_errors
 from qhead.base.files import write_json
 from qhead.base.settings import read_settings
-from qhead.corpora.dataset import Dataset
 from qhead.features.encoder import Encoder
 from qhead.features.rows import distinct_texts
 from qhead.models.heads import repeatable
 from qhead.models.settings import Design
+from qhead.stats.classification.paper import LARGER_CORPORA, is_hybrid
 from qhead.study.designs import resolve
 from qhead.study.params import Params
+from qhead.tables.dataset import Dataset
 from qhead.training.fit import fit
 from qhead.training.run import load_splits
 from qhead.training.settings import TrainSettings

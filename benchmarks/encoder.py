@@ -15,12 +15,12 @@ import pandas as pd
 from timing import RESULTS, best_seconds, commit, hardware
 
 from qhead.base.files import write_json
-from qhead.corpora.schema import Schema
 from qhead.features.encoder import Encoder
 from qhead.features.featuriser import Featuriser
 from qhead.features.rows import Rows, distinct_texts
 from qhead.features.settings import EncoderSettings, FeatureSettings, PlusSettings
 from qhead.study.scaffold import SAMPLE
+from qhead.tables.schema import Schema
 
 SCHEMA = Schema(kind="pair", columns=("sentence1", "sentence2"), label="label", classes=("0", "1"))
 ROUNDS = 2

@@ -3,9 +3,9 @@
 import layout
 
 from qhead.base.files import replacing, write_json
-from qhead.corpora.build import build_dataset
-from qhead.corpora.settings import DataSettings
-from qhead.corpora.summary import describe, summarise
+from qhead.tables.build import build_dataset
+from qhead.tables.settings import DataSettings
+from qhead.tables.summary import describe, summarise
 
 
 def main() -> None:

@@ -5,10 +5,10 @@ from typing import Any
 import layout
 
 from qhead.base.files import replacing
-from qhead.corpora.dataset import Dataset
 from qhead.features.encoder import Encoder
 from qhead.features.settings import EncoderSettings
 from qhead.features.tables import write_embeddings, write_no_embeddings
+from qhead.tables.dataset import Dataset
 
 
 def main() -> None:

@@ -6,11 +6,11 @@ from safetensors.numpy import load_file
 
 import layout
 
-from qhead.analysis.columns import ENTANGLEMENT
-from qhead.analysis.entanglement import measure
 from qhead.base.files import write_csv
 from qhead.base.progress import progress
 from qhead.models.saved import load_model
+from qhead.stats.columns import ENTANGLEMENT
+from qhead.stats.entanglement import measure
 
 
 def main() -> None:

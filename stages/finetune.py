@@ -3,10 +3,10 @@
 import layout
 
 from qhead.base.errors import require_known
-from qhead.corpora.dataset import Dataset
-from qhead.corpora.settings import DataSettings
 from qhead.references.run import run_reference
 from qhead.references.settings import FinetuneSettings, References
+from qhead.tables.dataset import Dataset
+from qhead.tables.settings import DataSettings
 
 
 def main(model: str) -> None:

@@ -2,11 +2,11 @@
 
 import layout
 
-from qhead.analysis.columns import GRADIENT_VARIANCE
-from qhead.analysis.gradients import STARTS, gradient_variance
 from qhead.base.files import read_json, write_csv
 from qhead.base.progress import progress
 from qhead.circuits.ansatzes import ANSATZES, built_in_circuit
+from qhead.stats.columns import GRADIENT_VARIANCE
+from qhead.stats.gradients import STARTS, gradient_variance
 
 
 def main() -> None:

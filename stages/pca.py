@@ -5,9 +5,9 @@ from typing import Any
 import layout
 
 from qhead.base.files import replacing
-from qhead.corpora.dataset import Dataset
 from qhead.features.settings import FeatureSettings
 from qhead.features.tables import read_embeddings, write_features
+from qhead.tables.dataset import Dataset
 
 
 def main() -> None:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import layout
 
-from qhead.analysis.columns import COLUMNS, FURTHER
-from qhead.analysis.settings import StatsSettings
 from qhead.base.files import read_json, write_text
 from qhead.report.page import render
 from qhead.report.settings import StudySettings
 from qhead.report.study import Rows, Study
 from qhead.report.terminal import results
+from qhead.stats.columns import COLUMNS, FURTHER
+from qhead.stats.settings import StatsSettings
 
 MEASURES = ("entanglement", "hardware", "transpiled", "gradient_variance")
 TABLES = (*COLUMNS.keys() - {"headline_curve"}, *FURTHER, *MEASURES)
@@ -40,8 +40,8 @@ def main() -> None:
 
 def references(names: list[str]) -> Rows:
     # These load SciPy, which the report has no other use for.
-    from qhead.analysis.references import read_references
-    from qhead.corpora.dataset import Dataset
+    from qhead.stats.references import read_references
+    from qhead.tables.dataset import Dataset
 
     datasets = {name: Dataset.load(layout.SPLITS / name) for name in names}
     return Rows(run.model_dump() for run in read_references(REFERENCES, datasets))

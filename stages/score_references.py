@@ -2,10 +2,10 @@
 
 import layout
 
-from qhead.analysis.reference_scores import COLUMNS, reference_row
 from qhead.base.files import write_csv
-from qhead.corpora.dataset import Dataset
 from qhead.references.settings import References, variants
+from qhead.stats.reference_scores import COLUMNS, reference_row
+from qhead.tables.dataset import Dataset
 
 
 def main() -> None:

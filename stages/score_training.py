@@ -4,11 +4,11 @@ from functools import cache
 
 import layout
 
-from qhead.analysis.columns import SPLIT_METRICS, TRAINING_SCORES
-from qhead.analysis.scores import Scored
 from qhead.base.files import write_csv
 from qhead.base.progress import progress
 from qhead.models.saved import load_model
+from qhead.stats.columns import SPLIT_METRICS, TRAINING_SCORES
+from qhead.stats.scores import Scored
 from qhead.training.run import load_splits, score
 
 

@@ -9,14 +9,14 @@ from safetensors.numpy import load_file
 
 import layout
 
-from qhead.analysis.classification.widths import read_times
-from qhead.analysis.references import read_references
-from qhead.analysis.results import Results, Run
-from qhead.analysis.scores import Floats
-from qhead.analysis.settings import StatsSettings
-from qhead.analysis.write import write_metrics
 from qhead.base.files import read_json
-from qhead.corpora.dataset import Dataset
+from qhead.stats.classification.widths import read_times
+from qhead.stats.references import read_references
+from qhead.stats.results import Results, Run
+from qhead.stats.scores import Floats
+from qhead.stats.settings import StatsSettings
+from qhead.stats.write import write_metrics
+from qhead.tables.dataset import Dataset
 
 REFERENCES = Path("references.csv")
 STUDY_2_TIMES = Path("../../benchmarks/results/classification.json")

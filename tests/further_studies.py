@@ -4,8 +4,8 @@ from pathlib import Path
 
 import yaml
 
-from qhead.analysis.columns import SPLIT_METRICS
 from qhead.base.files import write_csv, write_json
+from qhead.stats.columns import SPLIT_METRICS
 from simulated_study import STAGES, pairs
 
 SEEDS = [0, 1, 2]

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from qhead.base.files import write_json
-from qhead.corpora.summary import summarise
 from qhead.report.settings import StudySettings
+from qhead.tables.summary import summarise
 from simulated_study import run_stage, write_study
 
 CONTROLS = {kind: {"kind": kind} for kind in ("no_circuit", "separable", "frozen")}

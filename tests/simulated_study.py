@@ -10,12 +10,12 @@ import yaml
 from safetensors.numpy import save_file
 from scipy.special import softmax
 
-from qhead.analysis.columns import CURVE, ENTANGLEMENT, Q
 from qhead.base.files import write_csv, write_json
-from qhead.corpora.dataset import Dataset
-from qhead.corpora.schema import Schema
+from qhead.stats.columns import CURVE, ENTANGLEMENT, Q
 from qhead.study.designs import resolve
 from qhead.study.params import Params
+from qhead.tables.dataset import Dataset
+from qhead.tables.schema import Schema
 
 STAGES = Path(__file__).parents[1] / "stages"
 SPLITS = {"train": 60, "validation": 50, "test": 400}

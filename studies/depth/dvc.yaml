@@ -19,7 +19,7 @@ stages:
       - ../../stages/download.py
       - ../../stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - data/validated
     params: [data]
     outs: [data/splits]
@@ -30,7 +30,7 @@ stages:
       - ../../stages/embed.py
       - ../../stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/features
       - data/splits
     params: [encoder]
@@ -42,7 +42,7 @@ stages:
       - ../../stages/pca.py
       - ../../stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/features
       - data/splits
       - data/embeddings
@@ -91,7 +91,7 @@ stages:
       - ${library}/base
       - ${library}/circuits
       - ${library}/models
-      - ${library}/analysis
+      - ${library}/stats
       - data/designs
       - data/features
       - data/runs
@@ -106,7 +106,7 @@ stages:
       - ${library}/base
       - ${library}/circuits
       - ${library}/models
-      - ${library}/analysis
+      - ${library}/stats
       - data/designs
     outs: [data/measures/gradient_variance.csv]
 
@@ -116,10 +116,10 @@ stages:
       - ../../stages/stats.py
       - ../../stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/circuits
       - ${library}/models
-      - ${library}/analysis
+      - ${library}/stats
       - data/designs
       - data/splits
       - data/embeddings
@@ -135,10 +135,10 @@ stages:
       - ../../stages/report.py
       - ../../stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
       - ${library}/circuits
       - ${library}/models
-      - ${library}/analysis
+      - ${library}/stats
       - ${library}/hardware
       - ${library}/report
       - data/designs

@@ -10,7 +10,7 @@ stages:
       - ../../stages/download.py
       - ../../stages/layout.py
       - ${library}/base
-      - ${library}/corpora
+      - ${library}/tables
     params: [data]
     outs: [data/splits]
 
@@ -23,7 +23,7 @@ stages:
         - ../../stages/finetune.py
         - ../../stages/layout.py
         - ${library}/base
-        - ${library}/corpora
+        - ${library}/tables
         - ${library}/references
         - data/splits
       params:
@@ -39,8 +39,8 @@ stages:
       - ../../stages/score_references.py
       - ../../stages/layout.py
       - ${library}/base
-      - ${library}/corpora
-      - ${library}/analysis
+      - ${library}/tables
+      - ${library}/stats
       - ${library}/references
       - data/splits
       - data/runs

@@ -8,12 +8,12 @@ from safetensors.numpy import load_file
 import qhead
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
-from qhead.corpora.dataset import Dataset
-from qhead.corpora.schema import Schema
 from qhead.features.encoder import Encoder
 from qhead.features.featuriser import Featuriser
 from qhead.features.settings import EncoderSettings, FeatureSettings
 from qhead.features.tables import read_embeddings, write_embeddings, write_features
+from qhead.tables.dataset import Dataset
+from qhead.tables.schema import Schema
 from qhead.training.run import train_run
 from qhead.training.settings import TrainSettings
 from toys import design

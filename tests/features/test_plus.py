@@ -11,8 +11,6 @@ from safetensors.numpy import load_file
 from sklearn.feature_extraction.text import CountVectorizer
 
 from qhead.base.errors import QheadError
-from qhead.corpora.dataset import Dataset
-from qhead.corpora.schema import Schema
 from qhead.features.comparison import compare
 from qhead.features.featuriser import Featuriser
 from qhead.features.rows import Rows
@@ -20,6 +18,8 @@ from qhead.features.settings import FeatureSettings
 from qhead.features.swaps import swapped_pairs
 from qhead.features.tables import write_features
 from qhead.features.words import Reader, fit_weights
+from qhead.tables.dataset import Dataset
+from qhead.tables.schema import Schema
 
 SCHEMA = Schema(kind="pair", columns=("a", "b"), label="y", classes=("no", "yes"))
 AWKWARD = ["", "?!", "a a a b a", "b a a", "東京 İstanbul", "NA", "1,000.5", "word " * 5000]

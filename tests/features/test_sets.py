@@ -6,10 +6,10 @@ from sklearn.metrics.pairwise import paired_cosine_distances
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from qhead.corpora.schema import Schema
 from qhead.features.featuriser import Featuriser
 from qhead.features.rows import Rows
 from qhead.features.settings import FeatureSettings
+from qhead.tables.schema import Schema
 
 
 def random_rows(count, sides, width=24):

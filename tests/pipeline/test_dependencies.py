@@ -85,5 +85,5 @@ def test_every_imported_library_is_declared_and_pinned():
     files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("stages/*.py")]
     used = {module.split(".")[0] for file in files for module in imports(file)}
     homes = packages_distributions()
-    for module in used - sys.stdlib_module_names - {"qhead", "layout"}:
+    for module in used - sys.stdlib_module_names - {"qhead", "qhead_papers", "layout"}:
         assert declared & set(map(canonical, homes.get(module, [module]))), module

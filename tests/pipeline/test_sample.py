@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import qhead
-from qhead.corpora.dataset import Dataset
+from qhead.tables.dataset import Dataset
 from studies import Study
 
 ANALYSIS = {"entanglement", "hardware", "stats", "report"}

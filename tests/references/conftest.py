@@ -7,9 +7,9 @@ import torch
 import transformers
 
 from empty_cache import cache  # noqa: F401
-from qhead.corpora.dataset import Dataset
-from qhead.corpora.schema import Schema
 from qhead.references.settings import FinetuneSettings, Reference
+from qhead.tables.dataset import Dataset
+from qhead.tables.schema import Schema
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "red", "blue", "cup", "hat", "pen"]
 SIZES = {"vocab_size": len(WORDS), "num_hidden_layers": 2, "num_attention_heads": 2}

@@ -12,13 +12,13 @@ import yaml
 from safetensors.numpy import load_file
 from sklearn.metrics import accuracy_score, f1_score
 
-from qhead.analysis.references import read_references
 from qhead.base.errors import QheadError
 from qhead.base.settings import read_settings
-from qhead.corpora.build import build_dataset
-from qhead.corpora.fingerprint import splits_fingerprint
-from qhead.corpora.settings import DataSettings
 from qhead.references.settings import References
+from qhead.stats.references import read_references
+from qhead.tables.build import build_dataset
+from qhead.tables.fingerprint import splits_fingerprint
+from qhead.tables.settings import DataSettings
 
 ROOT = Path(__file__).parents[2]
 STUDY = ROOT / "studies/transformers"

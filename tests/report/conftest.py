@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from qhead.base.files import write_csv, write_json
-from qhead.corpora.fingerprint import splits_fingerprint
+from qhead.tables.fingerprint import splits_fingerprint
 from reports import CONTROLS, Report
 from simulated_study import SPLITS, pairs
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from qhead.analysis.wording import headline
 from qhead.report.page import SECTIONS
 from qhead.report.sections.plus import credit
+from qhead.stats.wording import headline
 
 
 def mean(report, dataset, model, metric="accuracy", column="mean"):

@@ -1,7 +1,7 @@
 import pytest
 
 from further_studies import corpora, nested_sizes, params_of, write_times, write_training_scores
-from qhead.analysis.wording import points
+from qhead.stats.wording import points
 from reports import Report
 from simulated_study import run_stage
 

@@ -1,7 +1,7 @@
 """A circuit as a plain value, which every backend and the exporter read.
 
 Conventions are PennyLane's: `RY(a) = exp(-i a Y / 2)`, and wire 0 is the most significant bit of
-a basis state's index. A circuit returns <Z> of each wire.
+a basis state's index.
 """
 
 from collections.abc import Callable
@@ -61,6 +61,17 @@ class Foreign(NamedTuple):
         return any(angle.source != "constant" for angle in self.parameters)
 
 
+class Term(NamedTuple):
+    """A coefficient times a factor on each of some wires. With no wires, it is a constant."""
+
+    coefficient: float
+    factors: str  # for each wire X, Y or Z, or 0 or 1 for the projector on that state
+    wires: tuple[int, ...]
+
+
+Observable = tuple[Term, ...]  # their sum
+
+
 @dataclass(frozen=True)
 class Circuit:
     qubits: int
@@ -73,6 +84,12 @@ class Circuit:
     # Only traced circuits have these. `Unshared` turns formulas into plain inputs and weights.
     formulas: tuple[Formula, ...] = ()
     foreign: tuple[Foreign, ...] = ()
+    # Each output is the expectation of one of these. With none, it is <Z> of each wire.
+    observables: tuple[Observable, ...] = ()
+
+    @property
+    def outputs(self) -> int:
+        return len(self.observables) or self.qubits
 
     @property
     def weight_count(self) -> int:

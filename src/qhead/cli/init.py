@@ -31,8 +31,8 @@ def init(
     if sample == (data is not None):
         raise QheadError("Give either --data FILE or --sample.")
 
-    from qhead.corpora.columns import infer_columns, unused_columns
     from qhead.study.scaffold import SAMPLE, create_study
+    from qhead.tables.columns import infer_columns, unused_columns
 
     table = infer_columns(data or SAMPLE, text or (), label, split, group, numeric or ())
     create_study(folder, table, encoder)

@@ -14,12 +14,12 @@ from threadpoolctl import ThreadpoolController
 
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
-from qhead.corpora.schema import Schema
 from qhead.features.checkpoint import FOLDER_REVISION, find_folder
 from qhead.features.encoder import Encoder
 from qhead.features.rows import Rows, State, distinct_texts
 from qhead.features.sets import FEATURE_SETS
 from qhead.features.settings import EncoderSettings, FeatureSettings
+from qhead.tables.schema import Schema
 
 FORMAT = 1
 # Found once: the search takes a quarter as long as encoding a pair. NumPy's is loaded by now.

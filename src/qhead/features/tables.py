@@ -7,12 +7,12 @@ from safetensors.numpy import load_file, save_file
 
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
-from qhead.corpora.dataset import Dataset
 from qhead.features.encoder import Encoder
 from qhead.features.featuriser import Featuriser
 from qhead.features.rows import Rows, distinct_texts
 from qhead.features.settings import EncoderSettings, FeatureSettings
 from qhead.features.swaps import swapped_pairs
+from qhead.tables.dataset import Dataset
 
 NO_ENCODER = {
     "name": None,

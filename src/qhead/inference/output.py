@@ -9,7 +9,7 @@ import pandas as pd
 
 from qhead.base.files import csv_cell
 from qhead.base.progress import progress
-from qhead.corpora.dropping import list_lines
+from qhead.tables.dropping import list_lines
 
 
 def write_predictions(chunks: Iterable[pd.DataFrame], columns: list[str], file: TextIO) -> None:

@@ -12,12 +12,12 @@ from pydantic import ValidationError
 from qhead.base.errors import QheadError
 from qhead.base.settings import explain
 from qhead.circuits.settings import Execution
-from qhead.corpora.inputs import composed
-from qhead.corpora.tables.rows import cell_text
-from qhead.corpora.unlabelled import read_inputs
 from qhead.features.featuriser import Featuriser
 from qhead.models.heads import repeatable
 from qhead.models.saved import load_model
+from qhead.tables.formats.rows import cell_text
+from qhead.tables.inputs import composed
+from qhead.tables.unlabelled import read_inputs
 
 Threshold = float | Literal["tuned"] | None
 

@@ -12,8 +12,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Bits
 
 from qhead.base.files import replacing, write_json
 from qhead.base.progress import progress
-from qhead.corpora.dataset import Dataset
 from qhead.references.batches import Tokens, best_device, skip_unread_tokens
+from qhead.tables.dataset import Dataset
 
 ROWS_A_BATCH = 64
 

@@ -13,9 +13,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from qhead.base.errors import QheadError
 from qhead.base.files import replacing, write_csv
 from qhead.base.progress import progress
-from qhead.corpora.dataset import Dataset
 from qhead.references.batches import Tokens, best_device, skip_unread_tokens
 from qhead.references.settings import FinetuneSettings, Reference
+from qhead.tables.dataset import Dataset
 
 SECONDS_A_CHECKPOINT = 180
 MAX_GRADIENT_NORM = 1.0

@@ -14,9 +14,9 @@ from pathlib import Path
 from qhead.base.errors import QheadError
 from qhead.base.files import cache_folder, replacing, write_json
 from qhead.base.quiet import no_warnings
-from qhead.corpora.dataset import Dataset
-from qhead.corpora.fingerprint import splits_fingerprint
 from qhead.references.settings import FinetuneSettings, Reference, variants
+from qhead.tables.dataset import Dataset
+from qhead.tables.fingerprint import splits_fingerprint
 
 TRAINING_CODE = ("batches.py", "loop.py")
 EVALUATION_CODE = ("evaluate.py",)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from qhead.analysis.wording import points
 from qhead.report.blocks import Cell, Table, verdict
 from qhead.report.plot import Plot, axis, percent_axis, whiskers
 from qhead.report.study import Row, Rows, Study
@@ -17,6 +16,7 @@ from qhead.report.words import (
     score_interval,
     with_deviation,
 )
+from qhead.stats.wording import points
 
 COMMONEST_CELL = Cell("always the commonest answer", style="floor")
 

@@ -1,11 +1,11 @@
 """The results in a few lines, for the end of a run."""
 
-from qhead.analysis.wording import headline
 from qhead.report.blocks import Table
 from qhead.report.common import describe_set
 from qhead.report.sections.answer import SAMPLE
 from qhead.report.study import Study
 from qhead.report.words import number, percent, score_interval
+from qhead.stats.wording import headline
 
 
 def results(study: Study) -> str:

@@ -1,7 +1,7 @@
 """Numbers and names as the report prints them."""
 
-from qhead.analysis.wording import METRIC_NAMES, points
 from qhead.report.study import Row
+from qhead.stats.wording import METRIC_NAMES, points
 
 UNDEFINED = "\N{EN DASH}"
 METRICS = METRIC_NAMES | {

@@ -5,15 +5,15 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from qhead.analysis.settings import StatsSettings
 from qhead.base.errors import require_known
 from qhead.base.settings import Name, Settings, one_of
 from qhead.circuits.settings import CircuitSettings
-from qhead.corpora.settings import DataSettings, Seed
 from qhead.features.settings import EncoderSettings, FeatureSettings
 from qhead.hardware.settings import HardwareSettings
 from qhead.models.settings import ROLES
 from qhead.report.settings import StudySettings
+from qhead.stats.settings import StatsSettings
+from qhead.tables.settings import DataSettings, Seed
 from qhead.training.settings import TrainSettings
 
 RULES = [kind for kind, role in ROLES.items() if role == "rule"]

@@ -16,9 +16,9 @@ from jinja2 import Environment
 from qhead.base import fingerprints
 from qhead.base.errors import QheadError
 from qhead.base.files import write_text
-from qhead.corpora.settings import TableSettings
 from qhead.features.settings import EncoderSettings
 from qhead.study.pipeline import standalone_pipeline
+from qhead.tables.settings import TableSettings
 
 HERE = Path(__file__).parent
 SAMPLE = HERE / "sample" / "pairs.csv"

@@ -10,8 +10,8 @@ from pathlib import Path
 import yaml
 
 from qhead.base.errors import QheadError
-from qhead.corpora.settings import TableSettings
 from qhead.study.params import Params
+from qhead.tables.settings import TableSettings
 
 
 def require_tracked(params: Params, pipeline: Path) -> None:

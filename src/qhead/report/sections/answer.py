@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.wording import headline, points
 from qhead.report.blocks import Block, Cell, Figure, Table, Text, verdict
 from qhead.report.common import COMMONEST_CELL, describe_set, difference_cell, forest, model_cell
 from qhead.report.sections.departures import departures
 from qhead.report.study import Row, Rows, Study
 from qhead.report.words import count, difference_interval, percent
+from qhead.stats.wording import headline, points
 
 SAMPLE = (
     "This is the bundled sample. Its pairs are few, and were written and labelled by a model "

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from qhead.corpora.dropping import list_lines
 from qhead.report.blocks import Block, Figure, Table, Text
 from qhead.report.plot import Plot, named_axis, rows_axis
 from qhead.report.study import Row, Rows, Study
 from qhead.report.style import GREYS
 from qhead.report.words import count, number
+from qhead.tables.dropping import list_lines
 
 KINDS = {"pair": "pairs of texts", "text": "single texts", "numeric": "numeric rows"}
 MOST_CLASSES = 20  # in a table or a matrix

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.paraphrase import paper
 from qhead.report.blocks import Aside
 from qhead.report.study import Study
+from qhead.stats.paraphrase import paper
 
 
 def departures(study: Study) -> Iterator[Aside]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.columns import Q
 from qhead.report.blocks import Block, Cell, Figure, Table, Text
 from qhead.report.common import (
     accuracy_cell,
@@ -15,6 +14,7 @@ from qhead.report.plot import Key, Plot, axis, percent_axis, whiskers
 from qhead.report.study import Row, Rows, Study
 from qhead.report.style import COMMONEST, SHADES, SYMBOLS, role_key, twin_key
 from qhead.report.words import Q_INPUTS, count, number, tally
+from qhead.stats.columns import Q
 
 STARTS = {"uniform": "uniform angles", "near_zero": "angles near zero, as in training"}
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from math import log10
 
-from qhead.analysis.wording import points
 from qhead.report.blocks import Block, Cell, Figure, Fold, Table, Text, verdict
 from qhead.report.common import describe_set, forest
 from qhead.report.plot import INK, Key, Plot, axis, named_axis, rows_axis
 from qhead.report.study import Row, Rows, Study
 from qhead.report.style import GREYS, ZERO, role_key
 from qhead.report.words import METRICS, difference_interval, number, percent
+from qhead.stats.wording import points
 
 METRIC_KEYS = {"accuracy": Key("accuracy", INK), "f1": Key("F1", INK, "square-open")}
 AHEAD = Key("the row's model is ahead", INK, "triangle-up")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.columns import Q
 from qhead.report.blocks import Block, Cell, Figure, Fold, Table, Text
 from qhead.report.common import correlation_cells, describe_score, model_cell
 from qhead.report.plot import INK, Key, Plot, axis, percent_axis
 from qhead.report.study import Rows, Study
 from qhead.report.style import COMMONEST, ZERO, model_key, role_key
 from qhead.report.words import Q_INPUTS, number
+from qhead.stats.columns import Q
 
 BEFORE = Key("hollow: before training", INK, "circle-open")
 MOVEMENTS = {

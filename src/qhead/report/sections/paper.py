@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from qhead.analysis.wording import points
 from qhead.report.blocks import Block, Cell, Fold, Table, Text, verdict
 from qhead.report.common import constant_answers, describe_set, model_cell
 from qhead.report.study import Row, Rows, Study
 from qhead.report.words import METRICS, UNDEFINED, capital, tally, with_deviation
+from qhead.stats.wording import points
 
 # Specificity stands next to recall.
 ORDER = tuple(dict.fromkeys(["accuracy", "recall", "specificity", *METRICS]))

@@ -1,0 +1,67 @@
+"""What a reader should know about a data set before trusting a score on it."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from qhead.tables.dataset import Dataset
+from qhead.tables.dropping import list_lines
+from qhead.tables.repeats import input_codes, row_codes
+
+
+def summarise(dataset: Dataset) -> dict[str, Any]:
+    """Counts only, and none of the texts. The keys are:
+
+    kind      pair, text or numeric
+    classes   the class names; of two, the second is positive
+    splits    split -> {"rows": count, "classes": {class name: count}}, in the data set's order
+    dropped   reason -> number of rows left out
+    dropped_lines
+              reason -> the lines of the first few such rows, for a user's table
+    overlap   for every two splits, {"splits": [first, second], "texts": n, "rows": n}: the distinct
+              texts that both hold (null for numeric data), and the distinct whole inputs that both
+              hold, a pair counting in either order. Case and spacing are ignored.
+    """
+    schema, labels = dataset.schema, dataset.rows["label"].to_numpy()
+    names = dataset.rows["split"]
+    members = {name: (names == name).to_numpy() for name in names.unique()}
+    texts = input_codes(dataset.inputs, schema.kind)
+    rows = row_codes(texts)
+
+    def shared(codes: np.ndarray, first: str, second: str) -> int:
+        return len(np.intersect1d(codes[members[first]], codes[members[second]]))
+
+    def sizes(member: np.ndarray) -> dict[str, Any]:
+        counts = np.bincount(labels[member], minlength=len(schema.classes)).tolist()
+        return {"rows": sum(counts), "classes": dict(zip(schema.classes, counts, strict=True))}
+
+    return {
+        "kind": schema.kind,
+        "classes": list(schema.classes),
+        "splits": {name: sizes(member) for name, member in members.items()},
+        "dropped": dataset.dropped,
+        "dropped_lines": dataset.dropped_lines,
+        "overlap": [
+            {
+                "splits": list(two),
+                "texts": None if schema.kind == "numeric" else shared(texts, *two),
+                "rows": shared(rows, *two),
+            }
+            for two in combinations(members, 2)
+        ],
+    }
+
+
+def describe(summary: dict[str, Any]) -> list[str]:
+    """A summary as lines for the terminal: the sizes, then what was left out or is shared."""
+    lines = [", ".join(f"{name} {size['rows']:,}" for name, size in summary["splits"].items())]
+    for reason, count in summary["dropped"].items():
+        shown = summary["dropped_lines"].get(reason)
+        where = f" ({list_lines(shown, count)})" if shown else ""
+        lines.append(f"left out, {reason}: {count:,}{where}")
+    for shared in summary["overlap"]:
+        if shared["splits"] == ["train", "test"] and (shared["texts"] or shared["rows"]):
+            counts = (f"{key} {shared[key]:,}" for key in ("texts", "rows") if shared[key])
+            lines.append(f"in both train and test: {', '.join(counts)}")
+    return lines

@@ -1,0 +1,1 @@
+"""Masum et al.: text classification with a dressed circuit on BERT."""
