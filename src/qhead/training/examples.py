@@ -1,0 +1,34 @@
+"""What goes into a fit, and the record that comes out."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Examples(NamedTuple):
+    features: NDArray[np.float32]  # (rows, inputs)
+    labels: NDArray[np.int64]
+
+    def take(self, rows: NDArray) -> "Examples":
+        return Examples(self.features[rows], self.labels[rows])
+
+
+class Epoch(NamedTuple):
+    epoch: int
+    train_loss: float
+    validation_loss: float
+    validation_accuracy: float
+
+
+class History(NamedTuple):
+    curve: tuple[Epoch, ...] = ()
+    best_epoch: int = 0
+    updates: int = 0
+    converged: bool = True  # false if it was still improving when it reached the cap
+
+
+def class_weights(labels: NDArray[np.int64], classes: int) -> NDArray[np.float64]:
+    """Weights under which every class counts the same, and whose mean over the rows is one."""
+    counts = np.bincount(labels, minlength=classes)
+    return len(labels) / (np.count_nonzero(counts) * np.maximum(counts, 1))
