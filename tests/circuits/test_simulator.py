@@ -14,7 +14,7 @@ from torch.testing import assert_close
 
 from qhead.base.errors import QheadError
 from qhead.circuits.ansatzes import ANSATZES, ENCODINGS, built_in_circuit
-from qhead.circuits.description import Angle, Circuit, Formula, Gate
+from qhead.circuits.description import Angle, Circuit, Gate
 from qhead.circuits.fast import simulator
 from qhead.circuits.fast.cpu import engine, program
 from qhead.circuits.fast.gpu import engine as gpu
@@ -306,7 +306,6 @@ def test_wrong_tensors_are_refused(inputs, weights, message):
         {"gates": (Gate("RY", (0,)),)},
         {"gates": (Gate("CNOT", (1, 1)),)},
         {"start": "amplitudes"},
-        {"formulas": (Formula("sin", (Angle("input"),)),)},
     ],
 )
 def test_malformed_circuits_are_refused(change):

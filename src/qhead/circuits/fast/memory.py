@@ -3,6 +3,7 @@
 import psutil
 
 from qhead.base.errors import QheadError
+from qhead.circuits.description import Circuit
 
 # Training one row holds its final state, a working copy, and the adjoint state.
 STATES_A_ROW = 3
@@ -26,3 +27,8 @@ def require_memory(qubits: int, itemsize: int = 4, available: int | None = None)
             f"Simulating {qubits} qubits needs {gib} GiB of memory, and there is "
             f"{available / 2**30:,.1f} GiB. Use at most {widest} qubits."
         )
+
+
+def require_memory_for(circuit: Circuit) -> None:
+    """Refuse a circuit whose outputs cannot be simulated in this process's memory."""
+    require_memory(circuit.qubits)

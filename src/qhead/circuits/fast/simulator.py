@@ -6,10 +6,12 @@ import torch
 from torch import Tensor
 
 from qhead.base.errors import QheadError
+from qhead.circuits.angles import Unshared
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.cpu.engine import CpuEngine
 from qhead.circuits.fast.gpu.engine import TorchEngine
 from qhead.circuits.fast.memory import require_memory, state_bytes
+from qhead.circuits.fast.plain import plain_expectations
 
 Engine = CpuEngine | TorchEngine
 STATES_BYTES = 2**26
@@ -24,6 +26,9 @@ class Simulator:
     def __init__(self, circuit: Circuit) -> None:
         require_memory(circuit.qubits)
         self.circuit = circuit
+        unshared = Unshared(circuit) if circuit.formulas else None
+        self._plain = unshared.circuit if unshared else circuit
+        self._angles = unshared or (lambda *both: both)
         # How many rows to ask `states` for at a time.
         self.rows_at_once = max(1, STATES_BYTES // state_bytes(circuit.qubits, 8))
         self._row_shape, self._weight_count = (circuit.inputs,), circuit.weight_count
@@ -31,14 +36,18 @@ class Simulator:
 
     def __call__(self, inputs: Tensor, weights: Tensor) -> Tensor:
         """(batch, circuit.inputs) and the weights, in any shape, to (batch, qubits)."""
+        if inputs.ndim == 3:
+            return torch.stack([self(*run) for run in zip(inputs, weights, strict=True)])
         engine, inputs, weights = self._prepare(inputs, weights)
-        return engine.expectations(inputs, weights)
+        if self.circuit.observables:
+            return plain_expectations(self.circuit, inputs, weights)
+        return engine.expectations(*self._angles(inputs, weights))
 
     @torch.no_grad()
     def states(self, inputs: Tensor, weights: Tensor) -> Tensor:
         """(batch, 2**qubits) final states in PennyLane's order, each up to a global phase."""
         engine, inputs, weights = self._prepare(inputs, weights)
-        return engine.states(inputs, weights)
+        return engine.states(*self._angles(inputs, weights))
 
     def __reduce__(self) -> tuple:
         """A copy finds its engines again, since machine code cannot be pickled."""
@@ -63,7 +72,7 @@ class Simulator:
             dtype = torch.float64 if torch.float64 in (dtype, weights.dtype) else torch.float32
             inputs, weights, key = inputs.to(dtype), weights.to(dtype), (dtype, device)
             if key not in self._engines:
-                self._engines[key] = _engine(self.circuit, dtype, device)
+                self._engines[key] = _engine(self._plain, dtype, device)
         return self._engines[key], inputs, weights
 
 
