@@ -16,9 +16,10 @@ from timing import RESULTS, best_seconds, commit, hardware
 
 from qhead.base.files import write_json
 from qhead.features.encoder import Encoder
+from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.featuriser import Featuriser
 from qhead.features.rows import Rows, distinct_texts
-from qhead.features.settings import EncoderSettings, FeatureSettings, PlusSettings
+from qhead.features.settings import FeatureSettings, PlusSettings
 from qhead.study.scaffold import SAMPLE
 from qhead.tables.schema import Schema
 

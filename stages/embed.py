@@ -4,9 +4,9 @@ from typing import Any
 
 import layout
 
-from qhead.base.files import replacing
-from qhead.features.encoder import Encoder
-from qhead.features.settings import EncoderSettings
+from qhead.base.files import read_json, replacing
+from qhead.features.encoder import Encoder, describe
+from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.tables import write_embeddings, write_no_embeddings
 from qhead.tables.dataset import Dataset
 
@@ -21,6 +21,7 @@ def main() -> None:
             else:
                 encoder = encoder or Encoder(layout.params("encoder", EncoderSettings))
                 write_embeddings(dataset, encoder, target / name)
+                print(f"{name}:", describe(read_json(target / name / "encoder.json")))
 
 
 if __name__ == "__main__":

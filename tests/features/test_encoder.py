@@ -6,14 +6,16 @@ import sys
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file, save_file
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModel, AutoTokenizer
 
 from qhead.base.errors import QheadError
+from qhead.base.files import read_json, write_json
 from qhead.features import transformer
-from qhead.features.checkpoint import model_folder
-from qhead.features.encoder import Encoder
-from qhead.features.settings import EncoderSettings
+from qhead.features.checkpoint import CONFIGURATION, model_folder
+from qhead.features.encoder import Encoder, describe
+from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.store import Embedded, open_store
 from qhead.features.transformer import Transformer
 
@@ -79,6 +81,87 @@ def test_a_model_of_static_vectors_can_be_the_encoder(bert, texts, tmp_path):
     assert (account["max_tokens"], account["truncated"]) == (None, 0)
 
 
+def without_weights(bert, folder, part):
+    path = shutil.copytree(bert, folder) / "model.safetensors"
+    save_file({name: array for name, array in load_file(path).items() if part not in name}, path)
+    return folder
+
+
+@pytest.mark.parametrize("part", ["layer.0", "output.dense.bias", "word_embeddings"])
+def test_missing_weights_are_refused(bert, tmp_path, part):
+    with pytest.raises(QheadError, match=f"lack .* of its weights, such as .*{part}"):
+        encoder(without_weights(bert, tmp_path / "model", part)).encode(["text"])
+
+
+def test_an_unused_pooler_may_be_missing(bert, tmp_path):
+    vectors = encoder(without_weights(bert, tmp_path / "model", "pooler")).encode(["text"])
+    np.testing.assert_array_equal(vectors, encoder(bert).encode(["text"]))
+
+
+def test_a_missing_vocabulary_is_refused(bert, tmp_path):
+    folder = shutil.copytree(
+        bert, tmp_path / "model", ignore=shutil.ignore_patterns("tok*", "voc*")
+    )
+    with pytest.raises(QheadError, match="lack a vocabulary"):
+        encoder(folder).encode(["text"])
+
+
+def test_a_saved_width_and_prompt_are_honoured_but_not_for_a_model_of_format_1(bert, tmp_path):
+    model = SentenceTransformer(
+        str(bert), truncate_dim=7, prompts={"query": "find "}, default_prompt_name="query"
+    )
+    folder, texts = tmp_path / "model", ["one", "two words"]
+    model.save(str(folder), create_model_card=False)
+    for prompt in (None, "", "other "):
+        vectors = encoder(folder, prompt=prompt).encode(texts)
+        np.testing.assert_allclose(vectors, model.encode(texts, prompt=prompt), atol=1e-5)
+    assert vectors.shape == (2, 7)
+
+    before = Encoder(EncoderSettings(name=str(folder), pooling="first_token").as_in_format_1())
+    plain = encoder(bert, pooling="first_token")
+    np.testing.assert_allclose(before.encode(texts), plain.encode(texts), atol=1e-5)
+
+
+def test_a_chat_template_is_fetched_applied_and_counted(bert, tmp_path):
+    folder = shutil.copytree(bert, tmp_path / "model")
+    template = folder / "chat_template.jinja"
+    template.write_text("{% for m in messages %}user {{ m['content'] }} end{% endfor %}")
+    assert any(map(template.match, CONFIGURATION))
+    texts = ["abc", "abcd"]
+    vectors, account = encoder(folder, max_tokens=10).embed(texts)
+    model = SentenceTransformer(str(folder))
+    model.max_seq_length = 10
+    np.testing.assert_allclose(vectors, model.encode(texts), atol=1e-5)
+    assert not np.allclose(vectors, encoder(bert, max_tokens=10).encode(texts), atol=1e-2)
+    assert account["truncated"] == 1
+
+
+def test_the_first_token_of_a_causal_model_is_refused(bert, tmp_path):
+    folder = shutil.copytree(bert, tmp_path / "model")
+    write_json(folder / "config.json", read_json(folder / "config.json") | {"is_decoder": True})
+    with pytest.raises(QheadError, match="causal"):
+        encoder(folder, pooling="first_token").encode(["text"])
+
+
+@pytest.mark.parametrize("zeroed", [False, True])
+@pytest.mark.parametrize("count", [3, 40, 300])
+def test_a_store_that_lost_its_tail_serves_no_wrong_vector(tmp_path, count, zeroed):
+    vectors = np.random.default_rng(0).random((count, 384), np.float32)
+    texts, path = [str(row) for row in range(count)], tmp_path / "store.sqlite"
+    with open_store(path) as store:
+        store.add(Embedded(text, vectors[int(text)], False) for text in texts)
+    path.write_bytes(path.read_bytes()[:-300] + bytes(300 * zeroed))
+    with pytest.raises(QheadError, match="delete it"), open_store(path) as store:
+        list(store.fetch(texts))
+
+
+def test_a_store_of_another_version_is_not_served(bert, forwarded, monkeypatch):
+    encoder(bert).embed(["text"])
+    monkeypatch.setattr("qhead.features.store.VERSION", 0)
+    encoder(bert).embed(["text"])
+    assert forwarded == ["text", "text"]
+
+
 def test_loading_and_embedding_are_silent(bert, capfd):
     encoder(bert).embed(["a few words", "x" * 90])
     assert tuple(capfd.readouterr()) == ("", "")
@@ -88,6 +171,8 @@ def test_texts_that_are_cut_short_are_counted_even_from_the_store(bert):
     texts = ["a" * 7, "b" * 8, "c" * 9, "d" * 50]  # and two special tokens each
     counts = [encoder(bert, max_tokens=10).embed(texts)[1]["truncated"] for _ in range(2)]
     assert counts == [2, 2]
+    account = encoder(bert, max_tokens=10, prompt="q ").embed(texts)[1]
+    assert "4 distinct texts, 3 (75.0%) cut short at 10 tokens" in describe(account)
 
 
 def test_the_number_of_threads_changes_no_byte(bert, texts, monkeypatch):
@@ -108,7 +193,9 @@ def test_only_new_texts_are_embedded(bert, texts, forwarded):
     np.testing.assert_array_equal(first[20:], second[:10])
 
 
-@pytest.mark.parametrize("options", [{"max_tokens": 8}, {"pooling": "first_token"}])
+@pytest.mark.parametrize(
+    "options", [{"max_tokens": 8}, {"pooling": "first_token"}, {"prompt": "query "}]
+)
 def test_other_options_do_not_share_vectors(bert, texts, options):
     usual, _ = encoder(bert).embed(texts[:5])
     assert not np.allclose(encoder(bert, **options).embed(texts[:5])[0], usual)

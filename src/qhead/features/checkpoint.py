@@ -12,7 +12,7 @@ from qhead.base.quiet import no_warnings
 FOLDER_REVISION = "sha256:"
 
 # Repositories often hold the same weights in several formats. One is enough.
-CONFIGURATION = ["*.json", "*.txt", "*.model"]
+CONFIGURATION = ["*.json", "*.txt", "*.model", "*.jinja"]
 WEIGHT_FORMATS = ["*.safetensors", "*pytorch_model*.bin"]
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qhead.base.progress import progress
 from qhead.features.checkpoint import model_folder, resolve_revision
-from qhead.features.settings import EncoderSettings
+from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.store import Embedded, Store, open_store, store_path
 
 if TYPE_CHECKING:
@@ -24,8 +24,8 @@ class Encoder:
 
     def __init__(self, settings: EncoderSettings) -> None:
         revision = resolve_revision(settings.name, settings.revision)
-        self.settings = settings.model_copy(update={"revision": revision})
-        self._store = store_path(revision, settings.max_tokens, settings.pooling)
+        self.settings = EncoderSettings(**settings.model_dump() | {"revision": revision})
+        self._store = store_path(self.settings)
 
     @cached_property
     def transformer(self) -> "Transformer":
@@ -42,9 +42,10 @@ class Encoder:
         """Vectors of distinct texts through the store, and an account of how they were made."""
         with open_store(self._store) as store:
             known = {found.text for found in store.find(texts)}
-            if missing := [text for text in texts if text not in known]:
+            missing = [text for text in texts if text not in known]
+            if missing or not store.facts():
                 self._fill(store, missing)
-            vectors, truncated = _gather(texts, store.find(texts))
+            vectors, truncated = _gather(texts, store.fetch(texts))
             counts = {"texts": len(texts), "truncated": truncated}
             return vectors, self.settings.model_dump() | store.facts() | counts
 
@@ -55,6 +56,17 @@ class Encoder:
             for group in _grouped(transformer.batches(texts)):
                 store.add(group)
                 bar.update(len(group))
+
+
+def describe(account: dict[str, Any]) -> str:
+    """A line for the user, from the account that `Encoder.embed` gives."""
+    texts, cut = account["texts"], account["truncated"]
+    if not cut:
+        return f"{texts:,} distinct texts, none cut short"
+    return (
+        f"{texts:,} distinct texts, {cut:,} ({cut / texts:.1%}) cut short at "
+        f"{account['max_tokens']} tokens (encoder.max_tokens)"
+    )
 
 
 def _grouped(batches: Iterable[list[Embedded]]) -> Iterator[list[Embedded]]:

@@ -1,50 +1,37 @@
-"""The frozen network. Importing this module imports torch and sentence-transformers."""
+"""The frozen network, run in batches. Importing this imports torch and sentence-transformers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 import torch
 from joblib import cpu_count
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from sentence_transformers import SentenceTransformer
-from sentence_transformers.sentence_transformer import modules
-from sentence_transformers.util import batch_to_device
-from transformers.utils import logging as transformers_logging
 
-from qhead.base.errors import QheadError
-from qhead.base.quiet import no_warnings
-from qhead.features.settings import EncoderSettings
+from qhead.features import pretrained
+from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.store import Embedded
 
 CPU_BATCH_TOKENS = 768
 GPU_BATCH_TOKENS = 16_384
 MAX_THREADS = 16
-TEXTS_MEASURED_AT_ONCE = 512
+TEXTS_MEASURED_AT_ONCE = 128
 
 
 class Transformer:
     def __init__(self, folder: Path, settings: EncoderSettings) -> None:
-        try:
-            with no_warnings(), _no_progress_bars():
-                model = SentenceTransformer(str(folder), local_files_only=True)
-        except (OSError, ValueError, TypeError, SafetensorError) as error:
-            reason = str(error).strip().splitlines()[0]
-            raise QheadError(
-                f"encoder.name: sentence-transformers cannot load {settings.name}. Name a model, "
-                f"or a folder written by SentenceTransformer.save.\nReason: {reason}"
-            ) from None
-        if settings.pooling == "first_token":
-            model = _pool_first_token(model, settings.name)
-        self.model = model.float().eval()
-        self.max_tokens = _limit_tokens(model, settings)
+        self.model = model = pretrained.load(folder, settings)
+        self.max_tokens = pretrained.limit_tokens(model, settings)
         self.parameters = sum(weights.numel() for weights in model.parameters())
-        self._prompt = model.prompts.get(model.default_prompt_name or "") or ""
-        self._tokenizer_lock = Lock()  # a tokenizer keeps its options as shared state
+        self._prompt = settings.prompt
+        if self._prompt is None:
+            self._prompt = model.prompts.get(model.default_prompt_name or "")
+        # A tokenizer keeps its options as shared state. The rest of `encode` can run on threads.
+        model.preprocess = _in_turns(model.preprocess)  # type: ignore[method-assign]
 
     def batches(self, texts: Sequence[str]) -> Iterator[list[Embedded]]:
         """Embed distinct texts, longest first.
@@ -64,25 +51,20 @@ class Transformer:
                 ]
 
     def _lengths(self, texts: Sequence[str]) -> Iterator[int]:
-        """Tokens in each text, counted to one past the limit."""
+        """Tokens in each text with its prompt and chat template, counted to one past the limit."""
         if self.max_tokens is None:
             yield from (len(text.split()) for text in texts)
             return
+        longer = {"text": {"max_length": self.max_tokens + 1}}
         for start in range(0, len(texts), TEXTS_MEASURED_AT_ONCE):
-            chunk = [self._prompt + text for text in texts[start : start + TEXTS_MEASURED_AT_ONCE]]
-            with self._tokenizer_lock:
-                tokens = self.model.tokenizer(
-                    chunk, truncation=True, max_length=self.max_tokens + 1
-                )
-            yield from map(len, tokens["input_ids"])
+            chunk = texts[start : start + TEXTS_MEASURED_AT_ONCE]
+            tokens = self.model.preprocess(chunk, self._prompt, processing_kwargs=longer)
+            yield from tokens["attention_mask"].sum(dim=1).tolist()
 
     def _forward(self, texts: list[str]) -> NDArray[np.float32]:
-        with self._tokenizer_lock:
-            tokens = self.model.preprocess(texts, prompt=self._prompt or None)
-        with torch.inference_mode():
-            output = self.model(batch_to_device(tokens, self.model.device))
-        # A first token is a view, which would keep every other token's vector alive.
-        return output["sentence_embedding"].cpu().numpy().copy()
+        return self.model.encode(
+            texts, prompt=self._prompt, batch_size=len(texts), show_progress_bar=False
+        )
 
 
 def plan_batches(lengths: dict[str, int], tokens: int, *, pad: bool) -> list[list[str]]:
@@ -103,28 +85,14 @@ def plan_batches(lengths: dict[str, int], tokens: int, *, pad: bool) -> list[lis
     return batches
 
 
-def _pool_first_token(model: SentenceTransformer, name: str) -> SentenceTransformer:
-    network = model[0]
-    if not isinstance(network, modules.Transformer):
-        raise QheadError(f"{name} is not a transformer. Set encoder.pooling to model.")
-    pooling = modules.Pooling(network.get_embedding_dimension(), "cls")
-    return SentenceTransformer(modules=[network, pooling])
+def _in_turns(function: Callable[..., Any]) -> Callable[..., Any]:
+    lock = Lock()
 
+    def locked(*arguments: Any, **options: Any) -> Any:
+        with lock:
+            return function(*arguments, **options)
 
-def _limit_tokens(model: SentenceTransformer, settings: EncoderSettings) -> int | None:
-    """Apply the limit and return it. Models of static word vectors have none."""
-    if model.transformers_model is None:
-        return None
-    own = model.max_seq_length or 0
-    positions = getattr(model.config, "max_position_embeddings", 0)
-    most = max(own, positions - positions % 8)  # RoBERTa declares 514 and reads 512
-    limit = settings.max_tokens or own
-    if limit > most:
-        raise QheadError(
-            f"encoder.max_tokens is {limit}, but {settings.name} reads at most {most}. Lower it."
-        )
-    model.max_seq_length = limit
-    return limit
+    return locked
 
 
 @contextmanager
@@ -136,14 +104,3 @@ def _single_threaded_workers(count: int) -> Iterator[ThreadPoolExecutor]:
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(before)
-
-
-@contextmanager
-def _no_progress_bars() -> Iterator[None]:
-    had_bars = transformers_logging.is_progress_bar_enabled()
-    transformers_logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        if had_bars:
-            transformers_logging.enable_progress_bar()
