@@ -1,9 +1,15 @@
 """The error that a user can mend, and how it reaches them."""
 
+import errno
+import os
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+
+# safetensors, torch and DVC each raise errors of their own, so these are known by their words.
+FULL_DISK = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
+NO_MEMORY = (os.strerror(errno.ENOMEM), "can't allocate memory", "out of memory", "bad_alloc")
 
 
 class QheadError(ValueError):
@@ -29,5 +35,26 @@ def plain_errors() -> Iterator[None]:
     """End a command or stage with the message alone: a traceback is for faults of ours."""
     try:
         yield
-    except (QheadError, OSError) as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if isinstance(error, QheadError | OSError) or shortage(error):
+            sys.exit(f"Error: {plainly(error)}")
+        raise
+
+
+def plainly(error: BaseException) -> str:
+    """The error's message and, if the machine ran short of something, the remedy."""
+    said = str(error).strip()
+    if isinstance(error, QheadError) or not (remedy := shortage(error)):
+        return said
+    return f"{remedy}\nReason: {said.splitlines()[0]}" if said else remedy
+
+
+def shortage(error: BaseException) -> str | None:
+    if any(words in str(error) for words in FULL_DISK):
+        return "the disk is full. Free some space, and run the command again."
+    if isinstance(error, MemoryError) or any(words in str(error) for words in NO_MEMORY):
+        return (
+            "memory ran out. Use fewer qubits or rows, a smaller model or batch, or fewer "
+            "--jobs with `qhead run`."
+        )
+    return None

@@ -4,24 +4,23 @@ A study outside the repository has no `src/` for its stages to depend on. They d
 one small file for each of the library's folders, which holds a hash of that folder.
 """
 
-from collections.abc import Iterable
-from hashlib import sha256
 from pathlib import Path
 
 from qhead.base.errors import QheadError
+from qhead.base.sources import source_digest
 
 LIBRARY = Path(__file__).resolve().parents[1]
 # A wheel carries the pipeline's files. An editable install finds them in the repository.
 PIPELINE = LIBRARY / "pipeline" if (LIBRARY / "pipeline").is_dir() else LIBRARY.parents[1]
 FOLDER = "fingerprints"
-SOURCES = (".py", ".yaml", ".j2", ".css", ".js")
 
 
 def installed() -> dict[str, str]:
     packages = sorted(path.parent for path in LIBRARY.glob("*/__init__.py"))
     return {
-        **{package.name: _digest(package.rglob("*"), package) for package in packages},
-        "pipeline": _digest([PIPELINE / "dvc.yaml", *PIPELINE.glob("stages/*.py")], PIPELINE),
+        **{package.name: source_digest(package) for package in packages},
+        "papers": source_digest(LIBRARY.with_name("qhead_papers")),
+        "pipeline": source_digest(PIPELINE / "dvc.yaml", PIPELINE / "stages"),
     }
 
 
@@ -41,13 +40,3 @@ def require_current(study: Path) -> None:
             f"This study was set up with another version of qhead (changed: {', '.join(changed)}). "
             "Run `qhead upgrade` in its folder; the stages that the change affects will rerun."
         )
-
-
-def _digest(files: Iterable[Path], root: Path) -> str:
-    digest = sha256()
-    for name in sorted(
-        path.relative_to(root).as_posix() for path in files if path.suffix in SOURCES
-    ):
-        # Read as text, so that a checkout with Windows line ends hashes the same.
-        digest.update(f"{name}\0{(root / name).read_text(encoding='utf-8')}\0".encode())
-    return digest.hexdigest()

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -16,6 +15,7 @@ from pydantic import (
 )
 
 from qhead.base.errors import QheadError, suggest
+from qhead.base.yaml import read_yaml
 
 T = TypeVar("T")
 
@@ -24,10 +24,7 @@ Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 class Settings(BaseModel):
-    """A block that refuses unknown keys.
-
-    Pydantic's lax mode is wanted: DVC writes `1e-05`, which PyYAML reads as text.
-    """
+    """A block that refuses unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
@@ -53,11 +50,7 @@ def one_of(choices: Collection[str]) -> AfterValidator:
 
 def read_settings(path: Path, kind: type[T], key: str | None = None) -> T:
     """The block `key` of a YAML file, or the whole file. An absent block takes its defaults."""
-    try:
-        with path.open("rb") as file:
-            document = yaml.safe_load(file)
-    except yaml.YAMLError as error:
-        raise QheadError(f"{path} is not valid YAML: {error}") from None
+    document = read_yaml(path)
     if not isinstance(document, dict):
         raise QheadError(f"{path} holds no settings. It needs lines of the form `key: value`.")
     try:
