@@ -4,9 +4,9 @@ Conventions are PennyLane's: `RY(a) = exp(-i a Y / 2)`, and wire 0 is the most s
 a basis state's index.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -68,20 +68,27 @@ class Term(NamedTuple):
     factors: str  # for each wire X, Y or Z, or 0 or 1 for the projector on that state
     wires: tuple[int, ...]
 
+    @property
+    def axes(self) -> dict[int, str]:
+        return {w: f if f in "XY" else "Z" for w, f in zip(self.wires, self.factors, strict=True)}
+
 
 Observable = tuple[Term, ...]  # their sum
+
+
+def z_of_each(qubits: int) -> tuple[Observable, ...]:
+    return tuple((Term(1.0, "Z", (wire,)),) for wire in range(qubits))
 
 
 @dataclass(frozen=True)
 class Circuit:
     qubits: int
     inputs: int
-    weight_shape: tuple[int, ...]
+    weight_shape: tuple[int, ...]  # (0,) for no weights; several arrays lie end to end, flat
     gates: tuple[Gate, ...]
     # "amplitudes" starts from the inputs, padded with zeros and normalised, in place of |0...0>.
     # An all-zero row starts from |0...0>, and its input gradient is zero.
     start: Literal["zeros", "amplitudes"] = "zeros"
-    # Only traced circuits have these. `Unshared` turns formulas into plain inputs and weights.
     formulas: tuple[Formula, ...] = ()
     foreign: tuple[Foreign, ...] = ()
     # Each output is the expectation of one of these. With none, it is <Z> of each wire.
@@ -94,6 +101,21 @@ class Circuit:
     @property
     def weight_count(self) -> int:
         return prod(self.weight_shape)
+
+    def measured(self) -> tuple[Observable, ...]:
+        """The observable of each output, with the default spelt out."""
+        return self.observables or z_of_each(self.qubits)
+
+    def bases(self) -> list[dict[int, str]]:
+        """The axes along which a device reads the wires, for each run that the outputs need."""
+        bases: list[dict[int, str]] = []
+        for term in chain(*self.measured()):
+            axes = term.axes.items()
+            fitting = (b for b in bases if all(b.get(wire, axis) == axis for wire, axis in axes))
+            if (basis := next(fitting, None)) is None:
+                bases.append(basis := {})
+            basis.update(axes)
+        return bases
 
     def operations(self) -> list[Gate | Foreign]:
         """Gates and foreign operations together, in the order that they act."""
@@ -116,13 +138,37 @@ class Circuit:
     def runs_per_row(self, trained: bool = True) -> int:
         """The circuits that a device runs for one row's outputs and parameter-shift gradients.
 
-        That is one, and two more for each amplitude and each gate whose angle needs a gradient.
-        With `trained` false, the weights need none.
+        In each basis, that is one, and two more for each amplitude and each gate whose angle needs
+        a gradient. With `trained` false, the weights need none.
         """
         angles = [gate.angle for gate in self.gates if gate.angle]
         uses_inputs = self.uses_inputs()
         shifted = sum(a.source != "constant" if trained else uses_inputs(a) for a in angles)
-        return 1 + 2 * (shifted + (self.inputs if self.start == "amplitudes" else 0))
+        amplitudes = self.inputs if self.start == "amplitudes" else 0
+        return len(self.bases()) * (1 + 2 * (shifted + amplitudes))
+
+    def with_operations(self, operations: Iterable[Gate | Foreign]) -> "Circuit":
+        """The inverse of `operations`."""
+        gates: list[Gate] = []
+        foreign: list[Foreign] = []
+        for step in operations:
+            if isinstance(step, Gate):
+                gates.append(step)
+            else:
+                foreign.append(step._replace(before=len(gates)))
+        return replace(self, gates=tuple(gates), foreign=tuple(foreign))
+
+    def used(self, source: str) -> set[int]:
+        """The inputs, weights or formulas that reach an operation."""
+        angles = {gate.angle for gate in self.gates if gate.angle}
+        angles.update(*(operation.parameters for operation in self.foreign))
+        needed = {angle[:2] for angle in angles}
+        for index in reversed(range(len(self.formulas))):
+            if ("formula", index) in needed:
+                needed.update(angle[:2] for angle in self.formulas[index].arguments)
+        if self.start == "amplitudes":
+            needed.update(("input", index) for index in range(self.inputs))
+        return {index for kind, index in needed if kind == source}
 
     def without_entanglers(self) -> "Circuit":
         kept = [gate.name not in ENTANGLERS for gate in self.gates]

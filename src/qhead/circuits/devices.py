@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from math import prod
 from typing import Any
 
@@ -13,10 +16,10 @@ from torch.utils.checkpoint import checkpoint
 
 from qhead.base.errors import QheadError
 from qhead.circuits.angles import unit_rows
-from qhead.circuits.description import Angle, Circuit, Foreign
-from qhead.circuits.settings import Execution
+from qhead.circuits.description import Angle, Circuit, Foreign, Gate, Term
+from qhead.circuits.execution import Execution
+from qhead.circuits.readout import readouts
 from qhead.circuits.shift import ParameterShift
-from qhead.circuits.shots import draw_seed
 
 # Backpropagation keeps a state for every gate and row, so rows go through in pieces of this size.
 BACKPROP_BYTES = 2**29
@@ -34,13 +37,18 @@ class DeviceBackend:
         self.execution = execution
         state_bytes = 16 * 2 ** execution.simulated_qubits(circuit.qubits)
         self._rows_at_once = BACKPROP_BYTES // (state_bytes * (1 + len(circuit.operations())))
+        self._readouts = readouts(circuit)
+        # A projector on n wires is a sum of 2**n Pauli words, so it is read from probabilities.
+        self._has_projectors = any(set(t.factors) & set("01") for t in chain(*circuit.observables))
         self.method = self._choose_method(self._open())
-        self._shifted = ParameterShift(circuit, self._measure)
+        self._shifted = ParameterShift(circuit, partial(self._expect, method=None))
 
-    def __call__(self, inputs: Tensor, weights: Tensor) -> Tensor:
+    def __call__(self, inputs: Tensor, weights: Tensor, rng: np.random.Generator | None) -> Tensor:
+        """`rng` draws the shots, and is None without them."""
         if len(inputs) == 0:
-            return (inputs.sum(dim=1, keepdim=True) + weights.sum()).expand(0, self.circuit.qubits)
-        return self._run(inputs.cpu().double(), weights.cpu().double()).to(inputs)
+            return (inputs.sum(dim=1, keepdim=True) + weights.sum()).expand(0, self.circuit.outputs)
+        run = ParameterShift(self.circuit, partial(self._sample, rng)) if rng else self._run
+        return run(inputs.cpu().double(), weights.cpu().double()).to(inputs)
 
     def _run(self, inputs: Tensor, weights: Tensor) -> Tensor:
         if self.method is None:
@@ -63,6 +71,8 @@ class DeviceBackend:
         if any(operation.varies for operation in self.circuit.foreign):
             return "backprop"
         for method in ("backprop", "adjoint") if self._rows_at_once else ("adjoint",):
+            if method == "adjoint" and self._has_projectors:
+                break
             if device.supports_derivatives(qml.devices.ExecutionConfig(gradient_method=method)):
                 return method
         return None
@@ -76,28 +86,59 @@ class DeviceBackend:
             ) from error
 
     def _expect(self, inputs: Tensor, weights: Tensor, method: str | None) -> Tensor:
-        def program() -> list[Any]:
-            queue_circuit(self.circuit, inputs, weights)
-            return [qml.expval(qml.Z(wire)) for wire in range(self.circuit.qubits)]
-
-        # With device_vjp, one adjoint sweep serves the loss, in place of one for each wire.
-        node = qml.QNode(program, self._open(), diff_method=method, device_vjp=method == "adjoint")
+        read = self._from_probabilities if self._has_projectors else self._from_words
         with _double_precision():
-            columns = [torch.as_tensor(column).reshape(-1) for column in node()]
-        return torch.stack(columns, dim=1).expand(len(inputs), -1)
+            return read(inputs, weights, method).expand(len(inputs), -1)
 
-    def _measure(self, inputs: Tensor, weights: Tensor) -> Tensor:
-        shots, qubits = self.execution.shots, self.circuit.qubits
-        if shots is None:
-            return self._expect(inputs, weights, None)
+    def _from_words(self, inputs: Tensor, weights: Tensor, method: str | None) -> Tensor:
+        observables = self.circuit.measured()
+        words = {term[1:]: qml.expval(_word(term)) for term in chain(*observables)}
+        results = self._execute(inputs, weights, (), list(words.values()), method)
+        means = {w: torch.as_tensor(r).reshape(-1) for w, r in zip(words, results, strict=True)}
+        sums = [sum(term.coefficient * means[term[1:]] for term in terms) for terms in observables]
+        return torch.stack(torch.broadcast_tensors(*sums), dim=1)
 
-        def program() -> Any:
-            queue_circuit(self.circuit, inputs, weights)
-            return qml.sample(wires=range(qubits))
+    def _from_probabilities(self, inputs: Tensor, weights: Tensor, method: str | None) -> Tensor:
+        outcomes, parts = np.arange(2**self.circuit.qubits), []
+        for readout in self._readouts:
+            wanted = [qml.probs(range(self.circuit.qubits))]
+            (chances,) = self._execute(inputs, weights, readout.gates, wanted, method)
+            values = torch.from_numpy(readout.values(outcomes))
+            parts.append(torch.as_tensor(chances).double().reshape(-1, len(outcomes)) @ values)
+        return torch.stack(parts).sum(dim=0)
 
-        with _numpy_seeded(draw_seed()):
-            bits = qml.QNode(program, self._open(), diff_method=None, shots=shots)()
-        return 1 - 2 * torch.as_tensor(bits).reshape(-1, shots, qubits).double().mean(dim=1)
+    def _sample(self, rng: np.random.Generator, inputs: Tensor, weights: Tensor) -> Tensor:
+        qubits, parts = self.circuit.qubits, []
+        for readout in self._readouts:
+            with _numpy_seeded(int(rng.integers(2**32))):
+                wanted = [qml.sample(wires=range(qubits))]
+                (bits,) = self._execute(inputs, weights, readout.gates, wanted, None)
+            outcomes = np.asarray(bits, dtype=np.int64) @ (1 << np.arange(qubits)[::-1])
+            rows = outcomes.reshape(-1, self.execution.shots or 1)
+            parts.append([readout.values(row).mean(axis=0) for row in rows])
+        return torch.from_numpy(np.sum(parts, axis=0)).expand(len(inputs), -1)
+
+    def _execute(
+        self,
+        inputs: Tensor,
+        weights: Tensor,
+        closing: tuple[Gate, ...],
+        measurements: list[Any],
+        method: str | None,
+    ) -> list[Any]:
+        def program() -> list[Any]:
+            circuit = replace(self.circuit, gates=self.circuit.gates + closing)
+            queue_circuit(circuit, inputs, weights)
+            return [qml.apply(measurement) for measurement in measurements]
+
+        # With device_vjp, one adjoint sweep serves the loss, in place of one for each output.
+        options = {"diff_method": method, "device_vjp": method == "adjoint"}
+        return qml.QNode(program, self._open(), shots=self.execution.shots, **options)()
+
+
+def _word(term: Term) -> Any:
+    word = qml.pauli.PauliWord(dict(zip(term.wires, term.factors, strict=True)))
+    return word.operation(wire_order=[0])
 
 
 def queue_circuit(circuit: Circuit, inputs: Tensor, weights: Tensor) -> None:

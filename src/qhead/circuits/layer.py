@@ -1,7 +1,6 @@
 """A circuit as a torch layer."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import torch
@@ -10,12 +9,10 @@ from torch import Tensor, nn
 
 from qhead.base.errors import QheadError
 from qhead.base.settings import explain
-from qhead.circuits.angles import Unshared
 from qhead.circuits.description import Circuit
-from qhead.circuits.fast.simulator import Simulator
-from qhead.circuits.settings import CircuitSettings, Execution
-from qhead.circuits.shift import ParameterShift, Run
-from qhead.circuits.shots import Sampled
+from qhead.circuits.execution import Execution
+from qhead.circuits.runner import Runner
+from qhead.circuits.settings import CircuitSettings
 
 WEIGHT_DEVIATION = 0.01
 
@@ -76,73 +73,30 @@ class CircuitLayer(nn.Module):
             layers=layers,
             ansatz="own:function",
             weight_shape=weight_shape,
+            inputs=inputs,
             **options,
         )
-        return cls.from_circuit(settings.trace(function, inputs), settings.execution)
+        return cls.from_circuit(settings.trace(function), settings.execution)
 
     def _build(self, circuit: Circuit, execution: Execution) -> None:
-        execution.require_support(circuit)
         super().__init__()
         self.circuit = circuit
         self.execution = execution
         self.weights = nn.Parameter(WEIGHT_DEVIATION * torch.randn(circuit.weight_shape))
-        is_plain = not circuit.formulas and execution.gradient == "adjoint"
-        self._run: Simulator | _Indirect = (
-            Simulator(circuit)
-            if is_plain and execution.backend == "fast"
-            else _Indirect(circuit, execution)
-        )
+        self._runner = Runner(circuit, execution)
 
     def forward(self, inputs: Tensor) -> Tensor:
         if not isinstance(inputs, Tensor):
             raise QheadError(f"The circuit takes a torch tensor, not {type(inputs).__name__}.")
-        return self._run(inputs, self.weights)
+        return self._runner.one(inputs, self.weights)
 
     @torch.no_grad()
     def states(self, inputs: Tensor) -> Tensor:
         """Exact state vectors, `(batch, 2**qubits)`, each up to a global phase."""
-        return self._run.states(inputs, self.weights)
+        return self._runner.simulator.states(inputs, self.weights)
 
     def extra_repr(self) -> str:
         return f"qubits={self.circuit.qubits} weights={self.circuit.weight_shape} {self.execution}"
-
-
-class _Indirect:
-    """Computes each gate's angle in torch, then hands the angles to a backend."""
-
-    def __init__(self, circuit: Circuit, execution: Execution) -> None:
-        self.circuit = circuit
-        self.unshared = Unshared(circuit)
-        self.backend = self._backend(execution)
-
-    def __call__(self, inputs: Tensor, weights: Tensor) -> Tensor:
-        return self.backend(*self._angles(inputs, weights))
-
-    def states(self, inputs: Tensor, weights: Tensor) -> Tensor:
-        return self.simulator.states(*self._angles(inputs, weights))
-
-    @cached_property
-    def simulator(self) -> Simulator:
-        Execution().require_support(self.circuit)
-        return Simulator(self.unshared.circuit)
-
-    def _angles(self, inputs: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        if inputs.shape[1:] != (self.circuit.inputs,):
-            raise QheadError(
-                f"The circuit takes (batch, {self.circuit.inputs}), not {tuple(inputs.shape)}."
-            )
-        dtype = torch.float64 if torch.float64 in (inputs.dtype, weights.dtype) else torch.float32
-        return self.unshared(inputs.to(dtype), weights.to(dtype))
-
-    def _backend(self, execution: Execution) -> Run:
-        if execution.backend != "fast":
-            from qhead.circuits.devices import DeviceBackend
-
-            return DeviceBackend(self.unshared.circuit, execution)
-        if execution.gradient == "adjoint":
-            return self.simulator
-        measure = Sampled(self.simulator, execution.shots) if execution.shots else self.simulator
-        return ParameterShift(self.unshared.circuit, measure)
 
 
 def _settings(**given: Any) -> CircuitSettings:

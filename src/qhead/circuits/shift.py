@@ -11,7 +11,7 @@ from qhead.circuits.angles import unit_rows
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.derivatives import refuse_second_derivatives
 
-# From inputs and weights to each wire's <Z>.
+# From inputs and weights to the outputs.
 Run = Callable[[Tensor, Tensor], Tensor]
 
 
@@ -26,7 +26,7 @@ class ParameterShift:
         return _Shifted.apply(self, unit_rows(inputs) if self.amplitudes else inputs, weights)
 
     def by_weight(self, inputs: Tensor, weights: Tensor) -> Iterator[Tensor]:
-        """The derivative of the outputs, `(batch, qubits)`, by each weight in turn."""
+        """The derivative of the outputs, `(batch, outputs)`, by each weight in turn."""
         for step in _axes(weights, pi / 2):
             yield (self.measure(inputs, weights + step) - self.measure(inputs, weights - step)) / 2
 
@@ -35,7 +35,7 @@ class ParameterShift:
             above = self.measure(inputs + step, weights)
             below = self.measure(inputs - step, weights)
             if self.amplitudes:
-                # <Z> is a quadratic form in the amplitudes, so a central difference is exact
+                # An output is a quadratic form in the amplitudes, so a central difference is exact
                 # once it undoes the normalising of each shifted row, |x +- e|^2 = 2 (1 +- x.e).
                 amplitude = (inputs @ step)[:, None]
                 yield (1 + amplitude) * above - (1 - amplitude) * below

@@ -1,31 +1,37 @@
-"""Estimates of <Z> from a finite number of measured bit strings."""
+"""A circuit's outputs, estimated from a finite number of measured bit strings."""
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from qhead.circuits.fast.simulator import Simulator
+from qhead.circuits.description import Circuit
+from qhead.circuits.readout import readouts
 
 
-def draw_seed() -> int:
-    """A seed from torch's global generator, so that `torch.manual_seed` fixes every shot."""
-    return int(torch.randint(2**32, ()))
+class Sampler:
+    """Measures a circuit's final states as a device does, with `shots` in each basis."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.readouts = readouts(circuit)
+
+    def __call__(self, states: Tensor, shots: int, rng: np.random.Generator) -> NDArray[np.float64]:
+        """`(rows, 2**qubits)` to `(rows, outputs)`. Terms in one basis read the same bits."""
+        estimates = []
+        for readout in self.readouts:
+            amplitudes = readout.rotate(states.numpy(force=True))
+            chances = amplitudes.real**2 + amplitudes.imag**2
+            # A row that is not a number stays so, for training to notice.
+            is_broken = ~np.isfinite(chances.sum(axis=1))
+            chances[is_broken] = 1
+            counts = _count_outcomes(chances, shots, rng)
+            seen = np.flatnonzero(counts.any(axis=0))
+            totals = counts[:, seen].astype(np.float64) @ readout.values(seen)
+            estimates.append(np.where(is_broken[:, None], np.nan, totals / shots))
+        return np.sum(estimates, axis=0)
 
 
 def sample_z(states: Tensor, shots: int, rng: np.random.Generator) -> NDArray[np.float64]:
-    """`(batch, 2**qubits)` states to `(batch, qubits)`. Every wire reads the same bit strings."""
-    amplitudes = states.numpy(force=True)
-    chances = amplitudes.real**2 + amplitudes.imag**2
-    # A row that is not a number stays so, for training to notice.
-    is_broken = ~np.isfinite(chances.sum(axis=1))
-    chances[is_broken] = 1
-    counts = _count_outcomes(chances, shots, rng)
-    ones = []
-    while (half := counts.shape[1] // 2) > 0:
-        ones.append(counts[:, half:].sum(axis=1))
-        counts = counts[:, :half] + counts[:, half:]
-    return np.where(is_broken[:, None], np.nan, 1 - 2 * np.stack(ones, axis=1) / shots)
+    return Sampler(Circuit(states.shape[1].bit_length() - 1, 0, (0,), ()))(states, shots, rng)
 
 
 def _count_outcomes(
@@ -50,19 +56,3 @@ def _count_outcomes(
     gaps = np.flatnonzero((keys & 1).astype(bool))
     gaps[1:] -= gaps[:-1] + 1
     return gaps.reshape(rows, outcomes)
-
-
-class Sampled:
-    """The fast simulator, measured as a device is."""
-
-    def __init__(self, simulator: Simulator, shots: int) -> None:
-        self.simulator = simulator
-        self.shots = shots
-
-    def __call__(self, inputs: Tensor, weights: Tensor) -> Tensor:
-        rng = np.random.default_rng(draw_seed())
-        estimates = [
-            sample_z(self.simulator.states(rows, weights), self.shots, rng)
-            for rows in inputs.split(self.simulator.rows_at_once)
-        ]
-        return torch.from_numpy(np.concatenate(estimates)).to(inputs)

@@ -14,11 +14,11 @@ from qhead.base.errors import QheadError
 from qhead.circuits.angles import formula_depths
 from qhead.circuits.ansatzes import ENCODINGS
 from qhead.circuits.description import Angle, Circuit, Foreign, Gate
+from qhead.circuits.execution import Execution
 from qhead.circuits.own.decompose import decompose, defer_measurements, is_symbolic
 from qhead.circuits.own.function import OwnFunction, locate
 from qhead.circuits.own.symbols import Recorder, Untraceable
 from qhead.circuits.own.verify import verify
-from qhead.circuits.settings import Execution
 
 # An axis longer than any ansatz needs is offered, then cut down to what the function used.
 AMPLE = 17
