@@ -163,8 +163,13 @@ class Study:
         assert process.returncode == status, stderr
         return stdout, stderr
 
-    def start(self, *arguments, **options):
-        return self.spawn(*QHEAD, "run", "--jobs", "2", *arguments, **options)
+    def start(self, *arguments, setting=None, **options):
+        """`setting` changes a constant of the runner, as `module.NAME = 0`."""
+        code = QHEAD[2]
+        if setting:
+            module = f"qhead.study.runner.{setting.partition('.')[0]}"
+            code = f"import {module}; qhead.study.runner.{setting}; {code}"
+        return self.spawn(*QHEAD[:2], code, "run", "--jobs", "2", *arguments, **options)
 
     def run(self, *arguments, status=0, **options):
         return self.finish(self.start(*arguments, **options), status)

@@ -15,9 +15,10 @@ def test_a_digest_follows_code_and_names_but_not_place_or_line_ends(tmp_path):
 
 
 def test_editing_a_paper_changes_its_fingerprint_alone(tmp_path, monkeypatch):
-    for package in ("qhead/base", "qhead_papers"):
+    for package in ("qhead/study", "qhead_papers"):
         shutil.copytree(fingerprints.LIBRARY.parent / package, tmp_path / "src" / package)
     monkeypatch.setattr(fingerprints, "LIBRARY", tmp_path / "src/qhead")
+    monkeypatch.setattr(fingerprints, "PAPERS", tmp_path / "src/qhead_papers")
     before = fingerprints.installed()
     (tmp_path / "src/qhead_papers/addition.py").touch()
     assert dict(fingerprints.installed().items() - before.items()).keys() == {"papers"}

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import qhead
-from qhead.study.runner import worker
+from qhead.study.runner.cluster import POOLS, admit, software
 from toy_pipeline import RUNS, has_ended, until
 
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -45,8 +45,8 @@ class Cluster:
     def add_worker(self, *arguments, **variables):
         return self.spawn("worker", self.address, "--nthreads", "1", *arguments, **variables)
 
-    def start_run(self, *targets):
-        return self.study.start("--scheduler", self.address, *targets)
+    def start_run(self, **options):
+        return self.study.start("--scheduler", self.address, **options)
 
 
 @pytest.fixture
@@ -79,12 +79,14 @@ def test_a_worker_with_different_code_is_refused(study, cluster):
     assert study.ran() == []
 
 
-def test_a_worker_from_before_an_edit_is_refused(study, cluster):
-    cluster.add_worker("--no-nanny")
-    study.finish(cluster.start_run("plan"))
-    (cluster.library / "qhead/addition.py").write_text("")
-    assert "different code (imported qhead" in study.finish(cluster.start_run(), status=1)[1]
-    assert study.ran() == ["plan"]
+def test_a_run_whose_workers_have_all_left_ends(study, cluster):
+    worker = cluster.add_worker("--no-nanny")
+    study.hold("train@a-0")
+    process = cluster.start_run(setting="cluster.DESERTED_SECONDS = 0")
+    study.pid("train@a-0")
+    worker.kill()
+    assert "every worker has left" in study.finish(process, status=1)[1]
+    assert study.recorded() == ["plan", "features"]
 
 
 def test_a_stage_stops_when_its_coordinator_is_killed(study, cluster):
@@ -99,7 +101,7 @@ def test_a_stage_stops_when_its_coordinator_is_killed(study, cluster):
 def test_losing_the_scheduler_keeps_finished_stages(study, cluster):
     cluster.add_worker("--no-nanny")
     study.hold("train@a-1")
-    process = cluster.start_run()
+    process = cluster.start_run(setting="cluster.CONNECT_SECONDS = 2")
     study.pid("train@a-1")
     cluster.scheduler.kill()
     stderr = study.finish(process, status=1)[1]
@@ -108,7 +110,13 @@ def test_losing_the_scheduler_keeps_finished_stages(study, cluster):
     assert study.recorded() == ["plan", "features", "train@a-0"]
 
 
+def test_a_worker_from_before_an_edit_is_refused(tmp_path, monkeypatch):
+    expected = software()
+    monkeypatch.setattr("qhead.study.runner.cluster.IMPORTED_CODE", "before the edit")
+    assert "different code (imported qhead" in admit(1, str(tmp_path), expected, {})
+
+
 def test_a_worker_without_the_folder_is_refused(tmp_path):
-    reason = worker.admit(["seat"], worker.software(), str(tmp_path / "absent"), {})
+    reason = admit(1, str(tmp_path / "absent"), software(), {})
     assert "does not share the study's folder" in reason
-    assert "seat" not in worker.SEATS
+    assert not POOLS

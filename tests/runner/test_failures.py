@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 
-from toy_pipeline import DVC, QHEAD, RUNS, has_ended, until
+from toy_pipeline import DVC, RUNS, has_ended, until
 
 
 def hold_last_two_runs(study):
@@ -59,8 +59,7 @@ def test_a_signal_keeps_finished_stages(study, number):
 def test_long_work_outside_the_run_cache_is_recorded_at_once(study):
     study.edit("dvc.yaml", "[data/designs]", "[{data/designs: {cache: false}}]")
     study.hold("train@a-0")
-    everything_is_long = "import qhead.study.runner.coordinator as it; it.CHECKPOINT_SECONDS = 0; "
-    process = study.spawn(*QHEAD[:2], everything_is_long + QHEAD[2], "run", "train@a-0")
+    process = study.start("train@a-0", setting="coordinator.CHECKPOINT_SECONDS = 0")
     study.pid("train@a-0")
     process.kill()
     assert "plan" in study.recorded()
@@ -87,13 +86,31 @@ def test_a_killed_worker_costs_only_its_run(study, reproduced):
     assert study.files() == reproduced.files()
 
 
-def test_a_run_holds_the_lock_and_listens_on_loopback_only(study):
+def test_a_run_holds_the_lock_and_opens_no_port(study):
     process, _ = hold_last_two_runs(study)
-    sockets = psutil.Process(process.pid).net_connections()
-    assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+    assert not psutil.Process(process.pid).net_connections()
     rival, repro = study.start(), study.spawn(*DVC, "repro")
     assert "another `qhead run` or `dvc`" in study.finish(rival, status=1)[1]
     assert "Unable to acquire lock" in study.finish(repro, status=255)[1]
+
+
+@pytest.mark.parametrize("kept", [0, 0.8])
+def test_lock_files_cut_short_by_a_full_disk_are_mended(finished, reproduced, kept):
+    lock = finished.read("dvc.lock")
+    finished.write(
+        "dvc.lock", lock[: lock.find("    - pa", int(kept * len(lock))) + 8] if kept else ""
+    )
+    finished.write(".dvc/tmp/rwlock", '{"write": {' if kept else "")
+    finished.run()
+    assert finished.ran() == []
+    assert finished.files() == reproduced.files()
+
+
+def test_a_lock_with_another_fault_is_left_alone(finished):
+    finished.edit("dvc.lock", "  plan:", "<<<<<<< HEAD\n  plan:")
+    lock = finished.read("dvc.lock")
+    assert "dvc.lock" in finished.run(status=1)[1]
+    assert finished.read("dvc.lock") == lock
 
 
 def test_a_running_repro_is_left_alone(study):

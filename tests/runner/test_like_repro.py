@@ -15,6 +15,7 @@ def test_a_first_run_leaves_what_repro_leaves(study, reproduced):
     assert stdout.startswith("4 models scored\nStages: 7 run")
     assert stderr.count("Warning: a toy") == 1
     assert "half a bar" not in stderr
+    assert not list(study.folder.glob(".dvc/tmp/qhead-*"))
 
 
 def test_a_current_study_needs_no_cluster(finished, reproduced):

@@ -10,6 +10,7 @@ from qhead.base.errors import QheadError
 from qhead.base.sources import source_digest
 
 LIBRARY = Path(__file__).resolve().parents[1]
+PAPERS = LIBRARY.with_name("qhead_papers")
 # A wheel carries the pipeline's files. An editable install finds them in the repository.
 PIPELINE = LIBRARY / "pipeline" if (LIBRARY / "pipeline").is_dir() else LIBRARY.parents[1]
 FOLDER = "fingerprints"
@@ -19,8 +20,8 @@ def installed() -> dict[str, str]:
     packages = sorted(path.parent for path in LIBRARY.glob("*/__init__.py"))
     return {
         **{package.name: source_digest(package) for package in packages},
-        "papers": source_digest(LIBRARY.with_name("qhead_papers")),
-        "pipeline": source_digest(PIPELINE / "dvc.yaml", PIPELINE / "stages"),
+        "papers": source_digest(PAPERS),
+        "pipeline": source_digest(LIBRARY / "study/pipeline.py", PIPELINE / "stages"),
     }
 
 

@@ -41,7 +41,9 @@ class _Reporting(tqdm):
         text, seconds_left = f"{self.desc} {self.n:,.0f}", 0.0
         if self.total:
             text = f"{self.desc} {self.n / self.total:.0%}"
-            seconds_left = max(0, self.total - self.n) / (self.format_dict["rate"] or float("inf"))
+            state = self.format_dict
+            rate = state["rate"] or (self.n - self.initial) / (state["elapsed"] or 1)
+            seconds_left = max(0, self.total - self.n) / rate if rate else 0
         with suppress(OSError):
             closing = msg == ""
             report = "" if closing else json.dumps([text, seconds_left])

@@ -67,7 +67,7 @@ def _pool_first_token(model: SentenceTransformer, name: str) -> SentenceTransfor
     with no_warnings():
         model = SentenceTransformer(
             modules=[network, modules.Pooling(network.get_embedding_dimension(), "cls")],
-            prompts=model.prompts,
+            prompts={key: prompt or "" for key, prompt in model.prompts.items()},
             default_prompt_name=model.default_prompt_name,
             truncate_dim=model.truncate_dim,
         )

@@ -1,28 +1,33 @@
 """Walk the graph: judge each stage once its upstream is done, and keep the workers busy."""
 
+import os
 import signal
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from graphlib import TopologicalSorter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from dvc.exceptions import DvcException
 from dvc.stage import Stage
 
 from qhead.base.errors import QheadError
+from qhead.base.progress import REPORT_VARIABLE
 from qhead.study.runner.display import Display, brief, without_bars
-from qhead.study.runner.graph import group
-from qhead.study.runner.job import Outcome
-from qhead.study.runner.pipeline import Pipeline, explain, in_run_cache, open_pipeline
+from qhead.study.runner.pipeline import Pipeline, explain, group, open_pipeline
+from qhead.study.runner.pool import Outcome, Pool
 
 if TYPE_CHECKING:
-    from qhead.study.runner.pool import Pool
+    from qhead.study.runner.cluster import Cluster
 
 ATTEMPTS = 3
-# Work that the run cache cannot hold is worth a write of dvc.lock from this long.
-CHECKPOINT_SECONDS = 10
+CHECKPOINT_SECONDS = 10  # a stage that took this long is worth a write of dvc.lock
+REFRESH_SECONDS = 0.25
 
 
 @dataclass
@@ -36,53 +41,68 @@ class Result:
 
 class Coordinator:
     def __init__(
-        self,
-        pipeline: Pipeline,
-        display: Display,
-        hire: Callable[[], "Pool"],
-        result: Result,
+        self, pipeline: Pipeline, result: Result, jobs: int | None, scheduler: str | None
     ) -> None:
-        self.pipeline, self.display, self.hire, self.result = pipeline, display, hire, result
-        self.by_name = {stage.addressing: stage for stage in pipeline.stages}
-        self.rank = {stage: place for place, stage in enumerate(pipeline.stages)}
+        self.pipeline, self.result, self.jobs, self.scheduler = pipeline, result, jobs, scheduler
         self.graph = TopologicalSorter(pipeline.upstream)
         self.graph.prepare()
         self.stale: deque[Stage] = deque()  # these may yet be in the run cache
         self.to_run: deque[Stage] = deque()
+        self.running: dict[Future[Outcome], Stage] = {}
         self.attempts: Counter[Stage] = Counter()
-        self.pool: Pool | None = None
+        self.resources = ExitStack()
+        groups = {stage.addressing: group(stage.addressing) for stage in pipeline.stages}
+        self.display = self.resources.enter_context(closing(Display(groups)))
+        self.threads = self.resources.enter_context(ThreadPoolExecutor(len(groups) + 1))
 
-    @property
-    def stopping(self) -> bool:
-        return bool(self.result.failures or self.result.stop_signal)
+    @cached_property
+    def scratch(self) -> str:
+        """A folder for this run, which a cluster's workers see too."""
+        folder = TemporaryDirectory(prefix="qhead-run-", dir=self.pipeline.repo.tmp_dir)
+        return self.resources.enter_context(folder)
+
+    @cached_property
+    def pool(self) -> "Pool | Cluster":
+        """Made only once a command has to run, since its imports are slow."""
+        scratch = self.scratch  # made first, so that it outlasts the stages
+        if self.scheduler:
+            from qhead.study.runner.cluster import Cluster
+
+            cluster = Cluster(self.scheduler, scratch, self.display.warn)
+            return self.resources.enter_context(closing(cluster))
+        from joblib import cpu_count
+
+        return self.resources.enter_context(closing(Pool(self.jobs or cpu_count(), os.environ)))
+
+    def seats(self) -> int:
+        capacity = self.pool.capacity()
+        return min(capacity, self.jobs or capacity)
 
     def run(self) -> None:
         """After a failure the running stages may finish. After a signal they may not."""
-        while self.graph.is_active() and not self.result.stop_signal:
-            if not self.stopping and self.advance():
-                continue
-            if not self.pool or (self.stopping and not self.pool.running):
-                break
-            self.display.refresh(self.pool.size)
+        with self.resources:
             try:
-                self.pool.wait()
+                while self.graph.is_active() and not self.result.stop_signal:
+                    if self.result.failures and not self.running:
+                        break
+                    if self.result.failures or not self.advance():
+                        self.display.refresh(self.seats())
+                        # A future that never ends makes it wait even with nothing running.
+                        wait([*self.running, Future()], REFRESH_SECONDS, FIRST_COMPLETED)
+                        self.collect()
             finally:
-                self.collect(self.pool)
-        if self.pool:
-            self.collect(self.pool)
+                self.collect()
 
     def advance(self) -> bool:
         """Take the next step that needs no waiting. False if there is none."""
         if ready := self.graph.get_ready():
-            for stage in sorted(ready, key=self.rank.__getitem__):
+            for stage in sorted(ready, key=self.pipeline.stages.index):
                 with self.blaming(stage):
                     self.judge(stage)
-        elif self.pool and not self.pool.has_room:
+        elif (self.running or self.to_run) and len(self.running) >= self.seats():
             return False  # a stage keeps its old outputs until there is a seat for it
         elif self.to_run:
-            self.pool = self.pool or self.hire()
-            if self.pool.has_room:
-                self.start(self.to_run.popleft(), self.pool)
+            self.start(self.to_run.popleft())
         elif self.stale:
             self.restore(self.stale.popleft())
         else:
@@ -108,17 +128,21 @@ class Coordinator:
         self.graph.done(stage)
         self.display.skip(stage.addressing)
 
-    def start(self, stage: Stage, pool: "Pool") -> None:
+    def start(self, stage: Stage) -> None:
         with self.blaming(stage):
-            pool.start(stage.addressing, self.pipeline.prepare(stage))
             self.attempts[stage] += 1
-            self.display.start(stage.addressing)
+            report_file = Path(self.scratch, str(self.attempts.total()))
+            job = self.pipeline.prepare(stage, {REPORT_VARIABLE: str(report_file)})
+            self.running[self.threads.submit(self.pool.run, job)] = stage
+            self.display.start(stage.addressing, report_file)
 
-    def collect(self, pool: "Pool") -> None:
-        for name, outcome in pool.ended():
-            self.display.relay(outcome)
-            with self.blaming(self.by_name[name]):
-                self.settle(self.by_name[name], outcome, self.display.stop(name))
+    def collect(self) -> None:
+        for future in [future for future in self.running if future.done()]:
+            stage = self.running.pop(future)
+            seconds = self.display.stop(stage.addressing)
+            with self.blaming(stage):
+                self.display.relay(future.result())
+                self.settle(stage, future.result(), seconds)
 
     def settle(self, stage: Stage, outcome: Outcome, seconds: float) -> None:
         name, said = stage.addressing, without_bars(outcome.stderr)
@@ -127,7 +151,7 @@ class Coordinator:
             self.result.ran[name] = seconds
             self.graph.done(stage)
             self.display.finish(name, seconds)
-            if seconds > CHECKPOINT_SECONDS and not in_run_cache(stage):
+            if seconds > CHECKPOINT_SECONDS:
                 self.pipeline.write_lock()
         elif outcome.status is not None:
             self.fail(stage, said or f"Error: its command ended with status {outcome.status}.")
@@ -147,27 +171,17 @@ class Coordinator:
 
     def fail(self, stage: Stage, message: str) -> None:
         self.result.failures[stage.addressing] = message
-        if self.pool and self.pool.running:
+        if self.running:
             self.display.warn(f"{stage.addressing} failed. Running stages may finish, or Ctrl-C.")
 
 
 def run_study(targets: list[str], jobs: int | None, scheduler: str | None) -> Result:
     """Bring the current folder's pipeline up to date, or only `targets` and what they need."""
     result = Result()
-    with ExitStack() as outermost, open_pipeline(targets) as pipeline, ExitStack() as stack:
+    with ExitStack() as outermost, open_pipeline(targets) as pipeline:
         outermost.enter_context(deferring_signals(result))  # until dvc.lock is written
-        groups = {stage.addressing: group(stage) for stage in pipeline.stages}
-        display = stack.enter_context(closing(Display(groups)))
-
-        def hire() -> "Pool":
-            from qhead.study.runner.pool import open_pool  # a current study never loads Dask
-
-            pool = open_pool(scheduler, jobs, pipeline.repo.tmp_dir, display.warn)
-            return stack.enter_context(pool)
-
-        coordinator = Coordinator(pipeline, display, hire, result)
-        coordinator.run()
-        if not coordinator.stopping and (edited := pipeline.late_edits()):
+        Coordinator(pipeline, result, jobs, scheduler).run()
+        if not (result.failures or result.stop_signal) and (edited := pipeline.late_edits()):
             raise QheadError(f"{brief(edited)} changed during the run. Run again.")
     return result
 

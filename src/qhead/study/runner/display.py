@@ -3,11 +3,12 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from statistics import mean, median
 from time import monotonic
 
-from qhead.base.progress import progress
-from qhead.study.runner.job import Outcome
+from qhead.base.progress import Report, progress, read_report
+from qhead.study.runner.pool import Outcome
 
 LAYOUT = "{n_fmt}/{total_fmt} stages |{bar:20}| {elapsed}{desc}"
 
@@ -17,6 +18,7 @@ class Display:
         """`groups` gives each stage's kind. Stages of a kind are expected to take equally long."""
         self.remaining = dict(groups)
         self.started: dict[str, float] = {}
+        self.report_files: dict[str, Path] = {}
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.warnings: set[str] = set()
         self.bar = progress(
@@ -33,8 +35,8 @@ class Display:
         del self.remaining[stage]
         self.bar.total -= 1
 
-    def start(self, stage: str) -> None:
-        self.started[stage] = monotonic()
+    def start(self, stage: str, report_file: Path) -> None:
+        self.started[stage], self.report_files[stage] = monotonic(), report_file
 
     def stop(self, stage: str) -> float:
         return monotonic() - self.started.pop(stage)
@@ -43,23 +45,29 @@ class Display:
         self.seconds[self.remaining.pop(stage)].append(seconds)
         self.bar.update()
 
-    def seconds_left(self, seats: int) -> float | None:
+    def seconds_left(self, seats: int, reports: dict[str, Report]) -> float | None:
         """Stages not yet known to be up to date count as stale."""
-        if not self.seconds or not seats:
+        if not seats or not (self.seconds or reports):
             return None
-        usual = median(seconds for times in self.seconds.values() for seconds in times)
+        usual = median([seconds for times in self.seconds.values() for seconds in times] or [0])
         expected = {kind: mean(times) for kind, times in self.seconds.items()}
         now = monotonic()
-        left = [
-            max(0, expected.get(kind, usual) - (now - self.started.get(stage, now)))
+        left = {
+            stage: max(0, expected.get(kind, usual) - (now - self.started.get(stage, now)))
             for stage, kind in self.remaining.items()
-        ]
-        return max([sum(left) / seats, *left])
+        }
+        # A stage may have more to do after its present bar, but cannot end before it.
+        left |= {stage: max(left[stage], it.seconds_left) for stage, it in reports.items()}
+        return max([sum(left.values()) / seats, *left.values()])
 
     def refresh(self, seats: int) -> None:
-        left = self.seconds_left(seats)
+        reports = {
+            stage: it for stage in self.started if (it := read_report(self.report_files[stage]))
+        }
+        left = self.seconds_left(seats, reports)
         estimate = "?" if left is None else self.bar.format_interval(left)
-        activity = brief(self.started) if seats else "waiting for workers"
+        running = (f"{it} ({reports[it].text})" if it in reports else it for it in self.started)
+        activity = brief(running) if seats else "waiting for workers"
         self.bar.set_description_str(f", {estimate} left: {activity}", refresh=False)
         self.bar.update(0)
 

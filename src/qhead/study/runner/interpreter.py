@@ -44,27 +44,27 @@ def run_commands(commands: list[list[str]]) -> int:
     return next(filter(None, map(subprocess.call, commands)), 0)
 
 
-def listen(worker: Connection, jobs: SimpleQueue[dict[str, Any]]) -> None:
-    """Pass jobs on. Once the worker is gone, stop writing outputs that a retry now owns."""
+def listen(pool: Connection, jobs: SimpleQueue[dict[str, Any]]) -> None:
+    """Pass jobs on. Once the pool is gone, stop writing outputs that a retry now owns."""
     try:
         while True:
-            jobs.put(worker.recv())
+            jobs.put(pool.recv())
     finally:
         os.killpg(0, signal.SIGKILL)
 
 
-def serve(worker: Connection) -> None:
-    os.set_inheritable(worker.fileno(), False)
+def serve(pool: Connection) -> None:
+    os.set_inheritable(pool.fileno(), False)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     jobs: SimpleQueue[dict[str, Any]] = SimpleQueue()
-    Thread(target=listen, args=(worker, jobs), daemon=True).start()
+    Thread(target=listen, args=(pool, jobs), daemon=True).start()
     job = jobs.get()
     if job["script"]:
         sys.path.insert(0, str(Path(job["folder"], job["script"][0]).resolve().parent))
     while True:
         os.chdir(job["folder"])
         os.environ.update(job["environment"])
-        worker.send(run_script(job["script"]) if job["script"] else run_commands(job["commands"]))
+        pool.send(run_script(job["script"]) if job["script"] else run_commands(job["commands"]))
         job = jobs.get()
 
 

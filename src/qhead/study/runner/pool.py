@@ -1,142 +1,138 @@
-"""The workers of a Dask cluster, as seats that each run one job at a time.
+"""One machine's warm interpreters.
 
-Every job is pinned to its worker. Left to itself, Dask would move a dead worker's job to one that
-nobody had checked, and run it over half-written outputs.
+Each script gets its own. Torch's thread count, for one, outlives the stage that set it and would
+change the next one's results.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
-from tempfile import NamedTemporaryFile
-from threading import Event
-from time import monotonic
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
+from pathlib import Path
+from threading import Condition
 from typing import Any, NamedTuple
-from uuid import uuid4
 
-from distributed import Client, Future
-
-from qhead.base.errors import QheadError
-from qhead.study.runner import worker
-from qhead.study.runner.cluster import connect
-from qhead.study.runner.job import Job, Outcome
-
-ROLL_CALL_SECONDS = 1
-REPLY_SECONDS = 30
+INTERPRETER = Path(__file__).with_name("interpreter.py")
+GRACE_SECONDS = 2
+POLL_SECONDS = 0.1
 
 
-class Running(NamedTuple):
-    stage: str
-    future: Future
+class Job(NamedTuple):
+    """A stage's work: a script for a warm interpreter, or else commands for a shell."""
+
+    folder: str
+    environment: dict[str, str]
+    script: list[str]  # sys.argv
+    commands: list[list[str]]
+    sources: int  # differs once the study's code or parameters have been edited
+
+
+class Outcome(NamedTuple):
+    status: int | None  # None if the process or its worker was killed
+    stdout: str = ""
+    stderr: str = ""
 
 
 class Pool:
-    def __init__(
-        self, client: Client, jobs: int | None, token: str, warn: Callable[[str], None]
-    ) -> None:
-        self.client, self.jobs, self.warn = client, jobs, warn
-        self.terms = (worker.software(), token, worker.shared_variables())
-        self.seats: dict[str, str] = {}  # the address of each one's worker
-        self.running: dict[str, Running] = {}  # by seat
-        self.refused: dict[str, str] = {}
-        self.news = Event()
-        self.last_roll_call = 0.0
-        self.ever_staffed = False
-        self.call_roll()
+    """`run` blocks, and is called from a thread for each running stage."""
 
-    @property
-    def size(self) -> int:
-        return min(len(self.seats), self.jobs or len(self.seats))
+    def __init__(self, size: int, environment: Mapping[str, str]) -> None:
+        self.size, self.environment = size, environment
+        self.idle: list[Interpreter] = []
+        self.busy = 0
+        self.closed = False
+        self.turn = Condition()
 
-    @property
-    def has_room(self) -> bool:
-        return len(self.running) < self.size
+    def capacity(self) -> int:
+        return self.size
 
-    def start(self, stage: str, job: Job) -> None:
-        seat = next(seat for seat in self.seats if seat not in self.running)
-        future = self.client.submit(
-            worker.perform, seat, job, key=f"{stage}-{uuid4().hex}", workers=[self.seats[seat]]
-        )
-        future.add_done_callback(lambda _: self.news.set())
-        self.running[seat] = Running(stage, future)
-
-    def wait(self) -> None:
-        """Sleep until a job ends, or it is time to see who has joined or left."""
-        self.news.wait(ROLL_CALL_SECONDS)
-        self.news.clear()
-        if monotonic() - self.last_roll_call >= ROLL_CALL_SECONDS:
-            self.call_roll()
-
-    def ended(self) -> Iterator[tuple[str, Outcome]]:
-        for seat, (stage, future) in list(self.running.items()):
-            outcome = Outcome(None)
-            if future.done():
-                try:
-                    outcome = future.result(timeout=REPLY_SECONDS)
-                except (Exception, CancelledError) as error:
-                    # The worker died holding the result, or came back without its seats.
-                    self.forget(self.seats.get(seat))
-                    outcome = Outcome(None, stderr=repr(error))
-            elif seat in self.seats:
-                continue
-            del self.running[seat]
-            future.release()
-            yield stage, outcome
-
-    def call_roll(self) -> None:
+    def run(self, job: Job, abandoned: Callable[[], bool] = lambda: False) -> Outcome:
+        with self.turn:
+            if self.closed:
+                return Outcome(None)
+            interpreter = self._take((job.folder, job.script[:1], job.sources))
+            self.busy += 1
         try:
-            threads = self.ask(self.client.scheduler.ncores)
-        except (OSError, AttributeError):  # a client that has given up has no scheduler
-            raise QheadError("the Dask scheduler has stopped answering. Run again.") from None
-        self.last_roll_call = monotonic()
-        for address in set(self.seats.values()) - threads.keys():
-            self.forget(address)
-        for address in sorted(threads.keys() - self.seats.values() - self.refused.keys()):
-            self.admit(address, threads[address])
-        self.ever_staffed |= bool(self.seats)
-        if self.refused and not self.ever_staffed:
-            raise QheadError("every worker was refused.")
-
-    def admit(self, address: str, threads: int) -> None:
-        seats = [uuid4().hex for _ in range(threads)]
-        try:
-            reason = self.run_on([address], worker.admit, seats, *self.terms)[address]
-        except OSError:
-            return  # it has left, or is too busy to answer until the next roll call
-        except Exception as error:
-            reason = f"it has different code ({error!r}). Restart it in this environment."
-        if reason:
-            self.refused[address] = reason
-            self.warn(f"Refused the worker at {address}: {reason}")
-        else:
-            self.seats.update(dict.fromkeys(seats, address))
-
-    def forget(self, address: str | None) -> None:
-        self.seats = {seat: home for seat, home in self.seats.items() if home != address}
+            outcome = interpreter.run(job, lambda: self.closed or abandoned())
+            if outcome.status != 0:
+                interpreter.kill()
+            return outcome
+        finally:
+            with self.turn:
+                self.idle.append(interpreter)
+                self.busy -= 1
+                self.turn.notify_all()
 
     def close(self) -> None:
-        """Stop the interpreters, and leave the cluster as it was found."""
-        if self.seats and self.client.status == "running":
-            with suppress(OSError):
-                self.run_on(sorted(set(self.seats.values())), worker.dismiss, list(self.seats))
+        with self.turn:
+            self.closed = True
+            self.turn.wait_for(lambda: not self.busy)
+            while self.idle:
+                self.idle.pop().kill()
 
-    def run_on(self, addresses: list[str], function: Callable[..., Any], *args: Any) -> Any:
-        return self.ask(self.client.run, function, *args, workers=addresses)
-
-    def ask(self, request: Callable[..., Any], *args: Any, **options: Any) -> Any:
-        """Make a request that raises TimeoutError rather than wait for ever on a dead machine."""
-
-        async def send() -> Any:
-            return await request(*args, **options)
-
-        return self.client.sync(send, callback_timeout=REPLY_SECONDS)
+    def _take(self, purpose: object) -> "Interpreter":
+        for interpreter in self.idle:
+            if interpreter.purpose == purpose and interpreter.process.poll() is None:
+                self.idle.remove(interpreter)
+                return interpreter
+        if self.idle:
+            self.idle.pop(0).kill()
+        return Interpreter(purpose, self.environment)
 
 
-@contextmanager
-def open_pool(
-    scheduler: str | None, jobs: int | None, shared_folder: str, warn: Callable[[str], None]
-) -> Iterator[Pool]:
-    with ExitStack() as stack:
-        token = stack.enter_context(NamedTemporaryFile(dir=shared_folder, prefix="qhead-run-"))
-        pool = Pool(stack.enter_context(connect(scheduler, jobs)), jobs, token.name, warn)
-        stack.callback(pool.close)
-        yield pool
+class Interpreter:
+    """A handle on a running interpreter.py. Pipes carry its words, even when the disk is full."""
+
+    def __init__(self, purpose: object, environment: Mapping[str, str]) -> None:
+        self.purpose = purpose
+        self.connection, far_end = Pipe()
+        with far_end:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", INTERPRETER, str(far_end.fileno())],
+                env={**environment, "TQDM_DISABLE": "1"},
+                bufsize=0,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=[far_end.fileno()],
+                start_new_session=True,  # Ctrl-C reaches the coordinator alone
+            )
+        self.pipes: list[Any] = [self.process.stdout, self.process.stderr]
+        for pipe in self.pipes:
+            os.set_blocking(pipe.fileno(), False)
+
+    def run(self, job: Job, abandoned: Callable[[], bool]) -> Outcome:
+        said = {pipe: bytearray() for pipe in self.pipes}
+        status: int | None = None
+        with suppress(OSError):
+            self.connection.send(job._asdict())
+        while status is None:
+            wait([self.connection, *self.pipes], POLL_SECONDS)
+            if abandoned():
+                self._signal(signal.SIGINT)  # a moment to remove its temporary files
+                with suppress(subprocess.TimeoutExpired):
+                    self.process.wait(GRACE_SECONDS)
+                return Outcome(None)
+            try:
+                status = self.connection.recv() if self.connection.poll() else self.process.poll()
+            except (EOFError, OSError):
+                status = self.process.wait()
+            for pipe, text in said.items():
+                text += pipe.read() or b""
+        killed = status == self.process.returncode and status < 0
+        texts = (text.decode(errors="replace") for text in said.values())
+        return Outcome(None if killed else status, *texts)
+
+    def kill(self) -> None:
+        if not self.connection.closed:
+            self._signal(signal.SIGKILL)
+            self.process.wait()
+            for end in (self.connection, *self.pipes):
+                end.close()
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a zombie
+            os.killpg(self.process.pid, number)
