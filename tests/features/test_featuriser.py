@@ -9,8 +9,9 @@ import qhead
 from qhead.base.errors import QheadError
 from qhead.base.files import read_json, write_json
 from qhead.features.encoder import Encoder
+from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.featuriser import Featuriser
-from qhead.features.settings import EncoderSettings, FeatureSettings
+from qhead.features.settings import FeatureSettings
 from qhead.features.tables import read_embeddings, write_embeddings, write_features
 from qhead.tables.dataset import Dataset
 from qhead.tables.schema import Schema
@@ -97,7 +98,7 @@ def test_rows_of_the_wrong_shape_are_refused(row, dataset, make):
 
 def test_damaged_and_newer_files_are_explained(dataset, make):
     folder = make("pca", dataset)
-    write_json(folder / "features.json", read_json(folder / "features.json") | {"format": 2})
+    write_json(folder / "features.json", read_json(folder / "features.json") | {"format": 3})
     with pytest.raises(QheadError, match="another version"):
         Featuriser.load(folder)
     (folder / "features.safetensors").write_bytes(b"cut")

@@ -54,7 +54,7 @@ def test_numbers_are_standardised_and_projected_only_when_too_wide(components):
     numbers[0] = 0.1
     steps = [StandardScaler(), *([PCA(3, svd_solver="full")] if components == 3 else [])]
     expected = make_pipeline(*steps).fit(numbers[:80]).transform(numbers)
-    featuriser = fitted("pca", Rows.of_numbers(numbers[:80]), "numeric", components)
+    featuriser = fitted("pca", Rows.of_table(numbers[:80]), "numeric", components)
     np.testing.assert_allclose(featuriser.transform(numbers), expected, atol=1e-5)
 
 

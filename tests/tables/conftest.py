@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from qhead.tables.build import build_dataset
-from qhead.tables.columns import infer_columns
+from qhead.tables.proposal import propose
+from qhead.tables.settings import Format, TableSettings
 
 
 @pytest.fixture(scope="session")
@@ -40,4 +41,12 @@ def write(tmp_path):
 @pytest.fixture
 def load():
     """Read a file as `qhead init` and then the download stage do."""
-    return lambda path, **columns: build_dataset(infer_columns(path, **columns))
+
+    def load(path, format=None, **keys):
+        proposal = propose(path, Format(**format or {}), **{"folds": 0, **keys})
+        written = proposal.settings.model_dump(mode="json", exclude_defaults=True)
+        dataset = build_dataset(TableSettings(**written))
+        assert dataset.rows.equals(proposal.dataset.rows)
+        return proposal.dataset
+
+    return load

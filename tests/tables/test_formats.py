@@ -6,8 +6,8 @@ import pytest
 from openpyxl import Workbook
 
 from qhead.base.errors import QheadError
-from qhead.tables.columns import infer_columns
-from qhead.tables.formats import rows as rows_module
+from qhead.tables.formats import settle
+from qhead.tables.proposal import propose
 
 
 def texts(dataset):
@@ -77,7 +77,7 @@ def test_the_sheet_with_the_table_is_chosen_and_named(reviews, tmp_path):
     for row in reviews:
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
-    assert infer_columns(tmp_path / "t.xlsx").sheet == "Answers"
+    assert propose(tmp_path / "t.xlsx").settings.sheet == "Answers"
 
 
 @pytest.mark.parametrize(
@@ -149,8 +149,8 @@ def test_the_encoding_does_not_depend_on_where_the_preview_ends(write, monkeypat
     text = "text,label\n" + "A café by the sea \N{WATER WAVE} and a view,1\n" * 9
     path = write(text, encoding=encoding)
     for size in range(200, 300, 2):
-        monkeypatch.setattr(rows_module, "PREVIEW_BYTES", size)
-        assert path.read_text(rows_module.text_encoding(path)) == text
+        monkeypatch.setattr(settle, "PREVIEW_BYTES", size)
+        assert path.read_text(settle.text_encoding(path, None)) == text
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_the_encoding_does_not_depend_on_where_the_preview_ends(write, monkeypat
         ("t.csv", "text,label\n这是一部很好的电影,1\n".encode("gbk") * 20, "Save it as UTF-8"),
         ("t.xlsx", b"text,label", "not a readable xlsx"),
         ("t.parquet", b"text,label", "not a readable Parquet"),
-        ("t.json", b'[{"text": ', "not a readable list"),
+        ("t.json", b'[{"text": ', "no JSON objects"),
         ("t.jsonl", b"text,label", "no JSON objects"),
         ("t.xls", b"", "save it as CSV"),
     ],
@@ -172,5 +172,5 @@ def test_the_encoding_does_not_depend_on_where_the_preview_ends(write, monkeypat
 def test_an_unreadable_file_is_explained(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(QheadError, match=message) as error:
-        infer_columns(tmp_path / name)
+        propose(tmp_path / name)
     assert name in str(error.value)

@@ -1,11 +1,11 @@
 import pytest
 
 from qhead.base.errors import QheadError
-from qhead.tables import labelled
+from qhead.tables import labelled, limits
 from qhead.tables.build import build_dataset
-from qhead.tables.columns import infer_columns
 from qhead.tables.dataset import Dataset
 from qhead.tables.formats import table
+from qhead.tables.proposal import propose
 from qhead.tables.settings import TableSettings
 from qhead.tables.summary import describe, summarise
 
@@ -46,23 +46,23 @@ def labelled_with(*labels, repeats=10):
     ],
 )
 def test_columns_are_inferred(write, kinds, choice):
-    assert infer_columns(write(made_of(**kinds))).model_dump(include=set(choice)) == choice
+    assert propose(write(made_of(**kinds))).settings.model_dump(include=set(choice)) == choice
 
 
 def test_an_open_choice_lists_the_candidates(write):
     path = write(made_of(title="prose", body="prose", paid="class", late="class"))
     with pytest.raises(QheadError, match=r"Candidates: title, body.\nName it with --text"):
-        infer_columns(path)
+        propose(path, label="paid")
     with pytest.raises(QheadError, match=r"Candidates: paid, late.\nName it with --label"):
-        infer_columns(path, text=["body"])
+        propose(path, text=["body"])
     with pytest.raises(QheadError, match=r"no column piad\. Did you mean paid"):
-        infer_columns(path, text=["body"], label="piad")
-    assert infer_columns(path, text=["Body"], label="LATE").label == "late"
+        propose(path, text=["body"], label="piad")
+    assert propose(path, text=["Body"], label="LATE").settings.label == "late"
 
 
 def test_a_file_sorted_by_class_is_judged_on_all_its_rows(write):
     rows = [[f"This is sentence {n}", "early" if n < 2500 else "late"] for n in range(3000)]
-    assert infer_columns(write([["text", "when"], *rows])).positive == "late"
+    assert propose(write([["text", "when"], *rows])).settings.positive == "late"
 
 
 @pytest.mark.parametrize(
@@ -115,8 +115,8 @@ def test_unusable_rows_are_reported_with_their_lines(reviews, write, load, tmp_p
     assert f"left out, {labelled.MALFORMED}: 2 (lines 5, 6)" in describe(summarise(dataset))
 
 
-@pytest.mark.parametrize("cell", ["", "nan", "inf", "1e99", "#DIV/0!"])
-def test_a_missing_number_never_reaches_training(write, load, cell):
+@pytest.mark.parametrize("cell", ["1e99", "about 3"])
+def test_an_unreadable_number_never_reaches_training(write, load, cell):
     dataset = load(write([*made_of(x="real", y="class"), [cell, 1]]))
     assert dataset.dropped_lines == {"no number in x": [42]}
 
@@ -127,8 +127,8 @@ def test_a_missing_number_never_reaches_training(write, load, cell):
         (labelled_with("-1", "-1.0"), "-1 in every row: a placeholder"),
         (labelled_with("a", "A"), "two or more classes"),
         (labelled_with("a", "b", repeats=4), "8 usable rows"),
-        (labelled_with(*range(40), repeats=1), "each with at least 3 rows"),
-        (labelled_with(*range(1001), repeats=1), "limit is 1,000 classes"),
+        (labelled_with(*(f"c{n}" for n in range(40)), repeats=1), "each with at least 3 rows"),
+        (labelled_with(*(f"c{n}" for n in range(1001)), repeats=1), "limit is 1,000 classes"),
         ([*labelled_with("a", "b"), ["x" * 100_001, "a"]], "line 22: text has over 100,000"),
         ([*labelled_with("a", "b"), *[["x", "y", "z"]] * 9], "only 20 of 29 rows"),
         ([["text", "label"], *[["a b", 0], ["c d", 1]] * 10], "keeps repeated inputs together"),
@@ -141,7 +141,7 @@ def test_a_table_that_cannot_be_studied_is_explained(write, load, rows, message)
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_FILE_BYTES"])
 def test_a_table_past_a_limit_is_refused(reviews, write, load, monkeypatch, limit):
-    monkeypatch.setattr(table, limit, 39)
+    monkeypatch.setattr(limits if limit == "MAX_ROWS" else table, limit, 39)
     with pytest.raises(QheadError, match="Use a sample"):
         load(write(reviews))
 

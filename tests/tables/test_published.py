@@ -5,9 +5,10 @@ import pytest
 from qhead.base.errors import QheadError
 from qhead.tables.build import build_dataset
 from qhead.tables.fingerprint import splits_fingerprint
-from qhead.tables.paraphrase import sample_qqp
-from qhead.tables.settings import MrpcSettings, QqpSettings, TextCorpusSettings
 from qhead.tables.summary import summarise
+from qhead_papers.classification.corpora import TextCorpusSettings
+from qhead_papers.paraphrase.corpora import MrpcSettings, QqpSettings
+from qhead_papers.paraphrase.corpora.rows import sample_qqp
 
 
 def rows_and_positives(dataset):

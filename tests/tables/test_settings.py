@@ -2,7 +2,8 @@ import pytest
 
 from qhead.base.errors import QheadError
 from qhead.base.settings import read_settings
-from qhead.tables.settings import DataSettings, QqpSettings, TableSettings
+from qhead.tables.settings import DataSettings, TableSettings
+from qhead_papers.paraphrase.corpora import QqpSettings
 
 
 def test_each_block_becomes_its_own_kind(write):
@@ -12,7 +13,7 @@ def test_each_block_becomes_its_own_kind(write):
     """
     assert read_settings(write(text), DataSettings, "data") == {
         "a": QqpSettings(train=1000),
-        "b": TableSettings(file="x.csv", text=("t",), label="2024", positive="true"),
+        "b": TableSettings(file="x.csv", text=("t",), label="2024", positive="yes"),
     }
 
 

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from qhead.base.errors import QheadError
+from qhead.tables.formats import table
 from qhead.tables.schema import Schema
 from qhead.tables.unlabelled import read_inputs
 
@@ -17,14 +18,15 @@ def read(path, *arguments):
     return pd.concat(read_inputs(path, *arguments)).astype(object).fillna("?").to_numpy().tolist()
 
 
-def test_every_row_keeps_its_place_and_unusable_ones_are_missing(write):
+def test_every_row_keeps_its_place_and_unusable_ones_are_missing(write, monkeypatch):
+    monkeypatch.setattr(table, "CHUNK_ROWS", 2)
     path = write("B,id,A\nb1,1,a1\n,2,a2\n,,\n\nb4,4\nNA,5,null\n,,\n\n")
-    chunks = list(read_inputs(path, PAIR, chunk_rows=2))
+    chunks = list(read_inputs(path, PAIR))
     assert [chunk.index.tolist() for chunk in chunks] == [[2, 3], [4, 6], [7]]
     assert read(path, PAIR) == [["a1", "b1"], *[["?", "?"]] * 3, ["null", "NA"]]
 
 
-@pytest.mark.parametrize("header", ["", "body\n", "text\n"])
+@pytest.mark.parametrize("header", ["", "body\n"])
 @pytest.mark.parametrize("name", ["t.txt", "t.csv"])
 def test_a_list_of_texts_needs_no_header(write, header, name):
     path = write(f"{header}Well, it works\n\nNot for me\n123\n", name)
@@ -35,7 +37,6 @@ def test_a_list_of_texts_needs_no_header(write, header, name):
     ("content", "model", "columns", "rows"),
     [
         ("a,b\nOne,Two\n", PAIR, ["b", "a"], [["Two", "One"]]),
-        ("id,text1,text2,label\n7,One,Two,-1\n", PAIR, [], [["One", "Two"]]),
         ("It is one\tIt is two\n", PAIR, [], [["It is one", "It is two"]]),
         ('body\n"One, two\nthree"\n', TEXT, [], [["One, two\nthree"]]),
         ("v;u\n1,5;2\nx;3\n", NUMERIC, [], [[2, 1.5], ["?", "?"]]),
@@ -49,6 +50,7 @@ def test_inputs_are_named_given_or_plain_to_see(write, content, model, columns, 
 @pytest.mark.parametrize(
     ("content", "model", "columns", "message"),
     [
+        ("id,text1,text2,label\n7,One,Two,-1\n", PAIR, [], "no column a, b"),
         ("x,y\n1,2\n", NUMERIC, [], "no column u, v"),
         ("Great\nNot for me\n", TEXT, [], "Its columns: Great"),
         ("text,title\nIt is one,It is two\n", TEXT, [], "Its columns: text, title"),
@@ -66,7 +68,7 @@ def test_a_header_alone_gives_no_rows(write):
 
 
 def test_rows_are_read_only_as_they_are_asked_for(write):
-    chunks = read_inputs(write("a,b\n" + "One,Two\n" * 5000 + '"Open,Two\n'), PAIR, chunk_rows=100)
-    assert len(next(chunks)) == 100
+    chunks = read_inputs(write("a,b\n" + "One,Two\n" * 5000 + '"Open,Two\n'), PAIR)
+    assert len(next(chunks)) == table.CHUNK_ROWS
     with pytest.raises(QheadError, match="line 5002"):
         list(chunks)

@@ -6,46 +6,73 @@ from typing import Annotated
 from typer import Argument, Option
 
 from qhead.base.errors import QheadError
+from qhead.cli import formats
 
 
 def init(
     folder: Annotated[Path, Argument(help="Where to make the study.")],
     data: Annotated[
-        Path | None, Option(help="A labelled table: CSV, TSV, JSON Lines, Parquet or xlsx.")
+        Path | None,
+        Option(help="A labelled table: CSV, text, JSON, xlsx, Parquet, ARFF, LIBSVM, npz."),
+    ] = None,
+    test: Annotated[
+        Path | None, Option(help="A file of test rows, written like the table.")
     ] = None,
     sample: Annotated[bool, Option("--sample", help="Use the bundled sample instead.")] = False,
     text: Annotated[list[str] | None, Option(help="A text column. Give two for pairs.")] = None,
     numeric: Annotated[
         list[str] | None, Option(help="A column of numbers, in place of text. Repeat for each.")
     ] = None,
+    categorical: Annotated[
+        list[str] | None, Option(help="A column of categories. Repeat for each.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(help="A column to leave out. Repeat for each.")
+    ] = None,
     label: Annotated[str | None, Option(help="The column of classes.")] = None,
+    positive: Annotated[str | None, Option(help="Of two classes, the one to find.")] = None,
     split: Annotated[str | None, Option(help="A column of train, validation and test.")] = None,
     group: Annotated[
         str | None, Option(help="A column whose equal rows must stay in one split.")
     ] = None,
+    folds: Annotated[
+        int | None,
+        Option(help="Cross-validation folds, or 0 for none. A table under 5,000 rows gets 5."),
+    ] = None,
     encoder: Annotated[
         str | None, Option(help="A sentence-transformers model, or a folder that holds one.")
     ] = None,
+    file_type: formats.Type = None,
+    separator: formats.Separator = None,
+    header: formats.Header = None,
+    skip: formats.Skip = None,
+    quoted: formats.Quoted = None,
+    encoding: formats.Encoding = None,
+    decimal: formats.Decimal = None,
+    sheet: formats.Sheet = None,
 ) -> None:
     """Make a study of your own table. Columns that you do not name are inferred."""
     if sample == (data is not None):
         raise QheadError("Give either --data FILE or --sample.")
 
     from qhead.study.scaffold import SAMPLE, create_study
-    from qhead.tables.columns import infer_columns, unused_columns
+    from qhead.tables.proposal import propose
 
-    table = infer_columns(data or SAMPLE, text or (), label, split, group, numeric or ())
-    create_study(folder, table, encoder)
-    choices = {
-        "Sheet": table.sheet,
-        "Text" if table.text else "Numbers": ", ".join(table.inputs),
-        "Label": table.label,
-        "Positive class": table.positive,
-        "Splits": f"from {table.split}" if table.split else "stratified",
-        "Groups": table.group,
-        "Not used": ", ".join(unused_columns(table)),
-    }
-    for role, choice in choices.items():
-        if choice:
-            print(f"{role}: {choice}")
+    proposal = propose(
+        data or SAMPLE,
+        formats.stated(file_type, separator, header, skip, quoted, encoding, decimal),
+        sheet,
+        ignore or (),
+        test_file=test and test.as_posix(),
+        text=text,
+        numeric=numeric,
+        categorical=categorical,
+        label=label,
+        positive=positive,
+        split=split,
+        group=group,
+        folds=folds,
+    )
+    create_study(folder, proposal.settings, encoder)
+    print(proposal)
     print(f"Made a study in {folder}. Run `dvc repro` or `qhead run` there.")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from qhead.base.errors import QheadError
+from qhead.cli import formats
 
 
 def predict(
@@ -25,6 +26,14 @@ def predict(
     ] = None,
     backend: Annotated[str | None, Option(help="Run the circuit on this PennyLane device.")] = None,
     shots: Annotated[int | None, Option(help="Estimate the circuit from this many shots.")] = None,
+    file_type: formats.Type = None,
+    separator: formats.Separator = None,
+    header: formats.Header = None,
+    skip: formats.Skip = None,
+    quoted: formats.Quoted = None,
+    encoding: formats.Encoding = None,
+    decimal: formats.Decimal = None,
+    sheet: formats.Sheet = None,
 ) -> None:
     """Classify new rows. The CSV output has each row's prediction and probabilities."""
     if output and output.exists() and (output.is_dir() or output.samefile(file)):
@@ -37,8 +46,9 @@ def predict(
     cut: Any = threshold
     with suppress(TypeError, ValueError):
         cut = float(cut)
+    stated = formats.stated(file_type, separator, header, skip, quoted, encoding, decimal)
     model = load(model_dir, backend, shots)
-    chunks = model.stream(file, text or (), cut)
+    chunks = model.stream(file, text or (), cut, stated, sheet)
     if output is None:
         write_predictions(chunks, model.columns, sys.stdout)
         return

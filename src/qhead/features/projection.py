@@ -25,6 +25,18 @@ def principal_axes(covariance: Array, count: int) -> Array:
     # An axis along which nothing varied is an accident of rounding.
     spanned = max(int(np.sum(variances > variances[-1] * 1e-10)), 1)
     axes = axes[:, ::-1][:, : min(count, spanned)]
+    return _oriented(axes)
+
+
+def table_axes(centred: Array, count: int) -> Array:
+    """A table with more columns than rows takes them from the smaller matrix, that of its rows."""
+    if centred.shape[1] <= max(len(centred), 1000):
+        return principal_axes(centred.T @ centred / len(centred), count)
+    axes = centred.T @ principal_axes(centred @ centred.T, count)
+    return _oriented(axes / np.linalg.norm(axes, axis=0))
+
+
+def _oriented(axes: Array) -> Array:
     largest = axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]
     return axes * np.sign(largest)
 

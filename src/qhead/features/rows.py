@@ -19,10 +19,15 @@ class Rows:
     index: NDArray[np.intp]  # (rows, 2) for pairs, otherwise (rows, 1)
     vectors: NDArray[np.floating]
     texts: list[str]
+    categories: NDArray[np.object_] | None = None  # a table's other columns, beside its numbers
 
     @classmethod
-    def of_numbers(cls, inputs: pd.DataFrame) -> "Rows":
-        return cls(np.arange(len(inputs))[:, None], inputs.to_numpy(np.float64), [])
+    def of_table(cls, inputs: pd.DataFrame, categorical: int = 0) -> "Rows":
+        """The last `categorical` columns hold categories."""
+        count = inputs.shape[1] - categorical
+        numbers, categories = inputs.iloc[:, :count], inputs.iloc[:, count:]
+        index = np.arange(len(inputs))[:, None]
+        return cls(index, numbers.to_numpy(np.float64), [], categories.to_numpy(object))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -33,6 +38,10 @@ class Rows:
     def chunks(self) -> Iterator["Rows"]:
         for start in range(0, len(self), ROWS_A_CHUNK):
             yield self[start : start + ROWS_A_CHUNK]
+
+    def row_categories(self) -> NDArray[np.object_]:
+        assert self.categories is not None, "only a table has categories"
+        return self.categories[self.index[:, 0]]
 
     def sides(self) -> NDArray[np.float64]:
         """The vectors as `(1 or 2, rows, width)`."""

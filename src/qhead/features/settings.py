@@ -1,18 +1,8 @@
-"""The `encoder` and `features` blocks of params.yaml."""
-
-from typing import Literal
+"""The `features` block of params.yaml."""
 
 from pydantic import Field, PositiveInt
 
 from qhead.base.settings import Settings
-
-
-class EncoderSettings(Settings):
-    # A model on the Hugging Face Hub, or a folder.
-    name: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
-    revision: str | None = None
-    max_tokens: int | None = Field(None, ge=4)  # None is the model's own limit
-    pooling: Literal["model", "first_token"] = "model"
 
 
 class PcaSettings(Settings):
@@ -32,5 +22,5 @@ class FeatureSettings(Settings):
     def sets(self, kind: str) -> list[str]:
         """The feature sets that are made for a data set of this kind."""
         if kind != "pair":
-            return ["pca"]
+            return ["pca", "columns"] if kind == "numeric" else ["pca"]
         return ["pca", "cosine", *(["plus"] if self.plus else [])]

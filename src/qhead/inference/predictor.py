@@ -15,9 +15,9 @@ from qhead.circuits.settings import Execution
 from qhead.features.featuriser import Featuriser
 from qhead.models.heads import repeatable
 from qhead.models.saved import load_model
-from qhead.tables.formats.rows import cell_text
-from qhead.tables.inputs import composed
-from qhead.tables.unlabelled import read_inputs
+from qhead.tables.cells import as_text
+from qhead.tables.settings import Format
+from qhead.tables.unlabelled import read_inputs, usable_inputs
 
 Threshold = float | Literal["tuned"] | None
 
@@ -42,7 +42,7 @@ class Predictor:
         """`prediction` and each class's probability, with a row for each of `rows`.
 
         `rows` is a file, a data frame or dicts with the study's columns, or a list of texts, of
-        pairs or of rows of numbers. A row with a blank input gets missing values.
+        pairs or of rows of numbers. A row that cannot be read gets missing values.
         """
         if isinstance(rows, str | PathLike):
             chunks = list(self.stream(Path(rows), threshold=threshold))
@@ -50,15 +50,20 @@ class Predictor:
         return self._predict(self._inputs(rows), self._cut(threshold), self.description.seed)
 
     def stream(
-        self, file: Path, columns: Sequence[str] = (), threshold: Threshold = None
+        self,
+        file: Path,
+        columns: Sequence[str] = (),
+        threshold: Threshold = None,
+        format: Format | None = None,
+        sheet: str | None = None,
     ) -> Iterator[pd.DataFrame]:
         """Predictions for a file of any size, in chunks that are indexed by its lines."""
-        cut, chunks = self._cut(threshold), read_inputs(file, self.schema, columns)
+        cut, chunks = self._cut(threshold), read_inputs(file, self.schema, columns, format, sheet)
         seeded = enumerate(chunks, start=self.description.seed)
         return (self._predict(chunk, cut, seed) for seed, chunk in seeded)
 
     def _predict(self, inputs: pd.DataFrame, cut: float | None, seed: int) -> pd.DataFrame:
-        usable = inputs.notna().all(axis=1).to_numpy()
+        usable = inputs.notna().any(axis=1).to_numpy()
         shares = np.full((len(inputs), len(self.schema.classes)), np.nan)
         if usable.any():
             features = self.featuriser.transform(inputs[usable])
@@ -84,10 +89,12 @@ class Predictor:
             inputs = pd.DataFrame(rows)
             if len(inputs) and inputs.shape[1] != len(wanted):
                 raise QheadError(f"Give a list of rows, each with the values {wanted}.")
-        if self.schema.kind == "numeric":
-            numbers = inputs.apply(pd.to_numeric, errors="coerce").astype(float)
-            return numbers.where(np.isfinite(numbers))
-        return composed(inputs.map(cell_text, na_action="ignore").astype("str"))
+        if inputs.empty:
+            return inputs.iloc[:0]
+        # Numbers that are given as text are written as the study's file wrote them.
+        decimal = self.schema.format.decimal or "."
+        cells = as_text(inputs.reset_index(drop=True), decimal)
+        return usable_inputs(cells, self.schema, decimal, "The rows").set_axis(inputs.index)
 
     def _cut(self, threshold: Threshold) -> float | None:
         if threshold is None:

@@ -8,7 +8,8 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from qhead.base.errors import require_known
 from qhead.base.settings import Name, Settings, one_of
 from qhead.circuits.settings import CircuitSettings
-from qhead.features.settings import EncoderSettings, FeatureSettings
+from qhead.features.encoder_settings import EncoderSettings
+from qhead.features.settings import FeatureSettings
 from qhead.hardware.settings import HardwareSettings
 from qhead.models.settings import ROLES
 from qhead.report.settings import StudySettings

@@ -16,7 +16,7 @@ from jinja2 import Environment
 from qhead.base import fingerprints
 from qhead.base.errors import QheadError
 from qhead.base.files import write_text
-from qhead.features.settings import EncoderSettings
+from qhead.features.encoder_settings import EncoderSettings
 from qhead.study.pipeline import standalone_pipeline
 from qhead.tables.settings import TableSettings
 

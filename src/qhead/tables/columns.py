@@ -1,7 +1,9 @@
-"""Choose a table's columns for the user, where only one choice makes sense."""
+"""Choose a table's columns for the user where only one choice makes sense, and otherwise ask."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
@@ -9,131 +11,148 @@ from pydantic import ValidationError
 from qhead.base.errors import QheadError
 from qhead.base.settings import explain
 from qhead.tables import names
-from qhead.tables.contents import Column, choose_texts, profile
-from qhead.tables.formats.rows import PREVIEW_ROWS
-from qhead.tables.formats.table import Table, open_table
-from qhead.tables.labelled import table_dataset
+from qhead.tables.cells import decimal_mark
+from qhead.tables.contents import CATEGORIES, NUMBERS, PHRASES, TEXT, WORDS, Column
+from qhead.tables.dataset import Dataset
+from qhead.tables.formats.table import Table
+from qhead.tables.labelled import labelled_dataset
 from qhead.tables.labels import class_key
 from qhead.tables.settings import TableSettings
+from qhead.tables.splitting import SPLIT_SPELLINGS
+
+FOLDS = 5
+FOLD_BELOW_ROWS = 5000
+PROSE_WORDS = 8  # longer than a name, an address or a product
 
 
-def infer_columns(
-    path: Path | str,
-    text: Sequence[str] = (),
-    label: str | None = None,
-    split: str | None = None,
-    group: str | None = None,
-    numeric: Sequence[str] = (),
-) -> TableSettings:
-    """The block of params.yaml for a table, completing the columns that are given.
+def settle_columns(
+    table: Table, cells: pd.DataFrame, ignore: Sequence[str] = (), **given: Any
+) -> tuple[TableSettings, Dataset]:
+    """The block of params.yaml that completes the keys `given`, and the rows that it gives."""
+    block = {key: value for key, value in given.items() if value not in (None, (), [])}
+    block |= {key: table.find(block[key]) for key in ("label", "split", "group") if key in block}
+    for key in ("text", "numeric", "categorical"):
+        block[key] = [table.find(name) for name in block.get(key, ())]
+    unused = {table.find(name): "ignored" for name in ignore}
+    taken = {*unused, *block["text"], *block["numeric"], *block["categorical"]}
+    taken |= {block.get(key) for key in ("label", "split", "group")}
+    whole, is_bare = cells.dropna(), table.format.header is False
+    free = [
+        Column(name, whole[name], may_be_id=is_bare and name == table.columns[0])
+        for name in table.columns
+        if name not in taken
+    ]
 
-    The block is tried on the whole file, so it is known to work, and it names the positive class
-    of two. `model_dump(mode="json", exclude_defaults=True)` gives it as YAML should hold it.
-    """
-    table = open_table(Path(path), [*text, *numeric, *filter(None, [label, split, group])])
-    texts, numbers = ([table.find(name) for name in given] for given in (text, numeric))
-    label, split, group = (name and table.find(name) for name in (label, split, group))
-    sample = _sample(table)
-    free = [c for c in profile(sample) if c.name not in (*texts, *numbers, label, split, group)]
+    splits = [column.name for column in free if column.holds_splits]
+    if "split" not in block and splits:
+        block["split"] = _only(splits, table, "the splits", "--split COLUMN")
+    free = [column for column in free if column.name != block.get("split")]
+    block["label"] = block.get("label") or _choose_label(free, table)
+    free = [column for column in free if column.name != block["label"]]
+    if not (block["text"] or block["numeric"]):
+        unused |= {
+            c.name: "restates the label" for c in free if _restates(c, whole, block["label"])
+        }
+        free = [column for column in free if column.name not in unused]
+        _choose_inputs(block, free, table)
+        inputs = {*block["text"], *block["numeric"], *block["categorical"]}
+        beside = ", beside the text" if block["text"] else ", in a table of features"
+        for column in (column for column in free if column.name not in inputs):
+            is_usable = column.holds in (NUMBERS, CATEGORIES, TEXT, PHRASES, WORDS)
+            unused[column.name] = column.holds + beside * is_usable
 
-    split = split or _choose_split(free, table)
-    label = label or _named_label(free)
-    free = [column for column in free if column.name not in (split, label)]
-    if not texts and not numbers:
-        texts = _choose_texts(free, table)
-    free = [column for column in free if column.name not in texts]
-    label = label or _choose_label(free, table)
-    inputs = {"text": texts, "numeric": numbers}
-    if not texts and not numbers:
-        free = [column for column in free if not _restates(sample[column.name], sample[label])]
-        inputs = _other_inputs(free, table)
-
-    block = {"file": Path(path).as_posix(), "sheet": table.sheet, **inputs}
+    format = table.format
+    if block["numeric"] and not format.decimal:
+        mark = decimal_mark(whole[block["numeric"]], format.separator, table, ask=True)
+        format = format.completed(decimal=mark)
+    splits = list(map(class_key, whole[block["split"]].unique())) if "split" in block else []
+    has_test = {"test", "test_file"} & set(block) or "test" in map(SPLIT_SPELLINGS.get, splits)
+    is_small = len(cells) < FOLD_BELOW_ROWS and not has_test
+    stated = {"file": str(table.source), "sheet": table.sheet, "format": format}
     try:
-        settings = TableSettings.model_validate(
-            {**block, "label": label, "split": split, "group": group}
-        )
+        settings = TableSettings.model_validate({**stated, "folds": FOLDS * is_small, **block})
     except ValidationError as error:
         raise QheadError(explain(error, str(table))) from None
-    classes = table_dataset(settings).schema.classes
-    return settings.model_copy(update={"positive": classes[1]}) if len(classes) == 2 else settings
-
-
-def _sample(table: Table) -> pd.DataFrame:
-    """Rows from the whole file, which may be sorted by class or split, in the file's order."""
-    rows, stride = [], 1
-    for count, row in enumerate(table.filled_rows()):
-        # An odd multiplier scatters the picks, so that alternating classes are all seen.
-        if (turn := count * 2654435761 % 2**32) * stride < 2**32:
-            rows.append((turn, row))
-        if len(rows) > 2 * PREVIEW_ROWS:
-            stride *= 2
-            rows = [(turn, row) for turn, row in rows if turn * stride < 2**32]
-    if not rows:
-        raise QheadError(f"{table} has no rows below its header.")
-    return pd.concat(table.chunks((row for _, row in rows), table.columns)).dropna()
-
-
-def _choose_split(columns: list[Column], table: Table) -> str | None:
-    candidates = [column.name for column in columns if column.holds_splits]
-    if len(candidates) > 1:
-        raise _unclear(table, "the splits", candidates, "--split COLUMN")
-    return candidates[0] if candidates else None
-
-
-def _named_label(columns: list[Column]) -> str | None:
-    named = [column.name for column in columns if names.key(column.name) in names.LABEL_NAMES]
-    return named[0] if len(named) == 1 else None
-
-
-def _choose_texts(columns: list[Column], table: Table) -> list[str]:
-    candidates = [column.name for column in columns if column.holds_text]
-    chosen = choose_texts(candidates)
-    if candidates and not chosen:
-        raise _unclear(table, "the text", candidates, "--text COLUMN, twice for pairs")
-    return chosen
+    dataset = labelled_dataset(table, cells, settings)
+    classes = dataset.schema.classes
+    found = {"positive": classes[1] if len(classes) == 2 else None, "folds": dataset.folds}
+    return settings.model_copy(update=found), replace(dataset, unused=dataset.unused | unused)
 
 
 def _choose_label(columns: list[Column], table: Table) -> str:
-    candidates = [column for column in columns if column.holds_classes and not column.holds_ids]
-    candidates = [column for column in candidates if not column.is_sparse] or candidates
-    if not table.has_header:  # with no names to go by, a column of 0 and 1 stands out
-        candidates = [column for column in candidates if column.values == {"0", "1"}] or candidates
-    candidates = candidates or [c for c in columns if c.cells and not names.is_id(c.name)]
-    if len(candidates) != 1:
-        raise _unclear(table, "the label", [column.name for column in candidates], "--label COLUMN")
-    return candidates[0].name
+    keys = {column.name: names.key(column.name) for column in columns}
+    label_names = names.LABEL_NAMES - ({"y"} if "x" in keys.values() else set())  # a coordinate
+    if len(named := [name for name, key in keys.items() if key in label_names]) == 1:
+        return named[0]
+    candidates = [column for column in columns if column.holds_classes]
+    candidates = [column for column in candidates if column.holds != "mostly blank"] or candidates
+    if candidates and (table.format.header is False or table.format.type == "arff"):
+        bits = [column.name for column in candidates if column.values == {"0", "1"}]
+        if len(bits) == 1 and columns[-1].holds == PHRASES:
+            return bits[0]
+        last = candidates[-1]  # by custom, unless another is as likely
+        rivals = [c for c in candidates if c.holds != NUMBERS or len(c.values) <= len(last.values)]
+        worded = [column for column in candidates if column.holds != NUMBERS]
+        if last is columns[-1] and ([last] in (rivals, worded) or table.format.type == "arff"):
+            return last.name
+    others = [column.name for column in columns if column.holds == NUMBERS]
+    return _only([c.name for c in candidates] or others, table, "the label", "--label COLUMN")
 
 
-def _restates(cells: pd.Series, labels: pd.Series) -> bool:
-    """Whether a column is the label, or the label in other words, and so no input."""
-    keys = [tuple(map(class_key, pair)) for pair in zip(cells, labels, strict=True) if all(pair)]
-    return len(set(keys)) == len({cell for cell, _ in keys}) == len({label for _, label in keys})
+def _restates(column: Column, cells: pd.DataFrame, label: str) -> bool:
+    """Whether a column is the label in other words, and so no input."""
+    if (
+        column.holds == TEXT
+        or not column.holds_classes
+        or len(column.values) > cells[label].nunique()
+    ):
+        return False
+    pairs = cells[[column.name, label]].drop_duplicates().to_numpy()
+    keys = {tuple(map(class_key, pair)) for pair in pairs if all(pair)}
+    return len(keys) == len({cell for cell, _ in keys}) == len({label for _, label in keys}) > 1
 
 
-def unused_columns(settings: TableSettings) -> list[str]:
-    used = [*settings.inputs, *filter(None, [settings.label, settings.split, settings.group])]
-    return [name for name in open_table(Path(settings.file), used).columns if name not in used]
+def _choose_inputs(block: dict[str, Any], columns: list[Column], table: Table) -> None:
+    """A column named as a text is the input. Other phrases give way to two or more features."""
+    features = [column for column in columns if column.holds in (NUMBERS, CATEGORIES)]
+    texts = [column for column in columns if column.holds in (TEXT, PHRASES)]
+    is_prose = any(column.holds == TEXT for column in texts) or len(features) < 2
+    is_prose = is_prose or bool(_pairs([column.name for column in texts]))
+    if block["categorical"] or (features and not (texts and is_prose)):
+        prose = [column.name for column in texts if column.words >= PROSE_WORDS]
+        if prose and not block["categorical"]:
+            raise QheadError(
+                f"{table}: the input could be the text in {prose[0]} or the other columns. "
+                f"Settle it with --text {prose[0]} or --ignore {prose[0]}."
+            )
+        for column in features:
+            is_numeric = column.holds == NUMBERS and column.name not in table.categorical
+            block["numeric" if is_numeric else "categorical"].append(column.name)
+        return
+    found = [column.name for column in texts] or [c.name for c in columns if c.holds == WORDS]
+    found = [name for name in found if names.key(name) not in names.NOTE_NAMES] or found
+    familiar = [name for name in found if names.stem(name) in names.TEXT_NAMES]
+    if len(pairs := _pairs(familiar or found)) == 1:
+        block["text"] = pairs[0]
+    elif len(found) == 2 and not familiar:  # beside `text`, the other might be only its title
+        block["text"] = found
+    else:
+        block["text"] = [_only(found, table, "the text", "--text COLUMN, twice for pairs")]
 
 
-def _other_inputs(columns: list[Column], table: Table) -> dict[str, list[str]]:
-    """Without sentences: the measurements, or else one or two columns of short texts."""
-    columns = [column for column in columns if not column.is_sparse and not column.holds_ids]
-    if numeric := [column.name for column in columns if column.holds_numbers]:
-        return {"numeric": numeric}
-    candidates = [column.name for column in columns if column.holds_words]
-    if chosen := choose_texts(candidates):
-        return {"text": chosen}
-    raise _unclear(table, "the text", candidates, "--text COLUMN, twice for pairs")
+def _pairs(columns: list[str]) -> list[list[str]]:
+    """The names that go together, in their natural order."""
+    by_key = {names.key(name): name for name in columns}
+    known = [[by_key[key] for key in pair] for pair in names.PAIR_NAMES if set(pair) <= set(by_key)]
+    twos = combinations(sorted(columns, key=names.key), 2)
+    return known + [[a, b] for a, b in twos if names.stem(a) == names.stem(b)]
 
 
-def _unclear(table: Table, role: str, candidates: list[str], flag: str) -> QheadError:
-    found = (
-        f"Candidates: {', '.join(candidates)}"
-        if candidates
-        else f"Its columns: {', '.join(table.columns)}"
-    )
-    return QheadError(
-        f"{table}: cannot tell which column holds {role}. {found}.\n"
-        f"Name it with {flag}. (--text, --numeric, --label, --split and --group take a column.)"
+def _only(candidates: list[str], table: Table, role: str, flag: str) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
+    shown = ", ".join((candidates or table.columns)[:30])
+    raise QheadError(
+        f"{table}: cannot tell which column holds {role}. "
+        f"{'Candidates' if candidates else 'Its columns'}: {shown}.\nName it with {flag}."
     )

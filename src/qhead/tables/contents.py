@@ -1,100 +1,93 @@
-"""What a column appears to hold, judged from a sample of its cells."""
+"""What a column appears to hold."""
 
-from dataclasses import dataclass
+import re
 from functools import cached_property
-from itertools import combinations
 
 import pandas as pd
 
 from qhead.tables import names
+from qhead.tables.cells import BLANK, NO_NUMBER, any_numbers
 from qhead.tables.labels import class_key
-from qhead.tables.numbers import is_number
-from qhead.tables.repeats import folded
+from qhead.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MIN_CLASS_ROWS
 from qhead.tables.splitting import SPLIT_SPELLINGS
 
+# What a column holds. The others are the reasons for leaving one unused.
+NUMBERS, CATEGORIES, TEXT, PHRASES, WORDS = "numbers", "categories", "text", "free text", "words"
 
-@dataclass(frozen=True)
+_YEAR, _MONTH = r"(19|20)\d\d", "(0?[1-9]|1[0-2])"
+_DATE = re.compile(
+    rf"{_MONTH}[-./]{_YEAR}|{_YEAR}[-/]{_MONTH}|\d\d?:\d\d.*|"
+    r"\d+[-./ ](\d\d?|[A-Za-z]{3})[-./ ]\d+([ T].*)?"
+)
+
+
 class Column:
-    name: str
-    cells: list[str]  # those that are not blank, in the file's order
-    is_sparse: bool
+    def __init__(self, name: str, cells: pd.Series, may_be_id: bool) -> None:
+        self.name, self.rows, self.may_be_id = name, len(cells), may_be_id
+        counts = cells.value_counts(sort=False)
+        counts = counts[~counts.index.str.fullmatch(BLANK.pattern)]
+        self.distinct, self.counts = pd.Series(counts.index), counts.to_numpy()
+        self.numbers = any_numbers(self.distinct)
 
     @cached_property
     def values(self) -> set[str]:
-        return set(map(class_key, set(self.cells)))
+        return set(map(class_key, self.distinct[: 2 * MAX_CLASSES].tolist()))
+
+    @cached_property
+    def holds(self) -> str:
+        if len(self.values) < 2:
+            return "one value throughout" if self.values else "empty"
+        if self.counts.sum() <= self.rows / 2:
+            return "mostly blank"
+        if names.is_id(self.name) or self._counts_rows:
+            return "an id"
+        if self._share(self.distinct.str.fullmatch(_DATE.pattern)) > 0.9:
+            return "dates or times"
+        if self.holds_numbers:
+            return NUMBERS
+        repeats = len(self.values) <= min(self.counts.sum() / 2, MAX_CATEGORIES)
+        if names.stem(self.name) in names.TEXT_NAMES and (not repeats or self.words > 1):
+            return TEXT
+        if repeats:
+            return CATEGORIES
+        joined = "".join(self.distinct[:200])
+        if sum(map(str.isalpha, joined)) <= len(joined) / 2:
+            return "neither numbers nor a few categories"
+        # Some scripts put no spaces between words.
+        is_unspaced = self._share(self.distinct.str.contains("[^ -\u024f]{4}")) > 0.5
+        return PHRASES if self.words > 2 or is_unspaced else WORDS
 
     @cached_property
     def holds_numbers(self) -> bool:
-        return sum(map(is_number, self.cells)) > len(self.cells) / 2
-
-    @property
-    def holds_splits(self) -> bool:
-        known = [SPLIT_SPELLINGS.get(folded(cell)) for cell in self.cells]
-        return any(known) if names.key(self.name) == "split" else "train" in known and all(known)
-
-    @property
-    def holds_ids(self) -> bool:
-        """By name, or as whole numbers that never repeat and are sorted, dense or of one length."""
-        if names.is_id(self.name):
-            return True
-        if not all(map(str.isdecimal, self.cells)) or len(self.values) < len(self.cells):
+        """Give or take a few slips. A value that recurs, as `3+` does, makes few values a scale."""
+        odd = self.numbers.isna() & ~self.distinct.str.fullmatch(NO_NUMBER.pattern)
+        if len(self.values) <= 20 and (self.counts[odd] >= MIN_CLASS_ROWS).any():
             return False
-        ids = list(map(float, self.cells))
-        return bool(ids) and (
-            ids in (sorted(ids), sorted(ids, reverse=True))
-            or max(ids) - min(ids) < 2 * len(ids)
-            or len(set(map(len, self.cells))) == 1
-        )
+        return self._share(self.numbers.notna()) > 9 * self._share(odd)
 
     @property
     def holds_classes(self) -> bool:
-        is_fractional = self.holds_numbers and any("." in value for value in self.values)
-        return 2 <= len(self.values) <= len(self.cells) / 2 and not is_fractional
+        is_fractional = self.holds == NUMBERS and (self.numbers % 1 > 0).any()
+        is_few = 2 <= len(self.values) <= min(self.counts.sum() / 2, MAX_CLASSES)
+        return is_few and not is_fractional and self.holds not in ("an id", "dates or times")
 
     @property
-    def holds_words(self) -> bool:
-        """Mostly letters, and too varied to be categories."""
-        joined = "".join(self.cells[:200])
-        has_letters = sum(map(str.isalpha, joined)) > len(joined) / 2
-        return has_letters and len(self.values) > min(len(self.cells) / 2, 100)
+    def holds_splits(self) -> bool:
+        known = [SPLIT_SPELLINGS.get(value) for value in self.values]
+        return any(known) if names.key(self.name) == "split" else "train" in known and all(known)
+
+    @cached_property
+    def words(self) -> float:
+        return float(self.distinct[:200].str.split().str.len().median())
 
     @property
-    def holds_text(self) -> bool:
-        """By name, or as varied phrases. Some scripts put no spaces between words."""
-        if names.stem(self.name) in names.TEXT_NAMES and not self.holds_numbers:
-            return not self.holds_classes or any(" " in value for value in self.values)
-        if self.is_sparse or names.is_id(self.name):
+    def _counts_rows(self) -> bool:
+        """Whole numbers that never repeat: with few gaps, or under a name such as `no`."""
+        if len(self.counts) < 0.95 * self.counts.sum() or not self.distinct.str.isdecimal().all():
             return False
-        phrases = sum(
-            len(cell.split()) > 2 or (len(cell) > 7 and not cell.isascii()) for cell in self.cells
-        )
-        return self.holds_words and phrases > len(self.cells) / 2
+        is_dense = self.numbers.max() - self.numbers.min() < 1.5 * len(self.counts)
+        is_serial = self.may_be_id and self.numbers.median() >= 10_000
+        return is_dense or is_serial or names.key(self.name) in names.COUNTER_NAMES
 
-
-def profile(sample: pd.DataFrame) -> list[Column]:
-    filled = {
-        str(name): [cell for cell in cells.tolist() if cell] for name, cells in sample.items()
-    }
-    return [Column(name, cells, len(cells) <= len(sample) / 2) for name, cells in filled.items()]
-
-
-def choose_texts(candidates: list[str]) -> list[str]:
-    """The one text or the one pair that `candidates` must mean, or nothing if that is open."""
-    candidates = [
-        name for name in candidates if names.key(name) not in names.NOTE_NAMES
-    ] or candidates
-    familiar = [name for name in candidates if names.stem(name) in names.TEXT_NAMES]
-    pairs = [pair for two in combinations(familiar or candidates, 2) if (pair := _as_pair(*two))]
-    if len(pairs) == 1:
-        return pairs[0]
-    # Beside a column called `text`, another may be its title as well as its partner.
-    return candidates if len(candidates) == 1 or (len(candidates) == 2 and not familiar) else []
-
-
-def _as_pair(*two: str) -> list[str]:
-    """Two names in their natural order, if they go together."""
-    if names.stem(two[0]) == names.stem(two[1]):
-        return sorted(two, key=names.key)
-    by_key = {names.key(name): name for name in two}
-    known = (pair for pair in names.PAIR_NAMES if set(pair) == set(by_key))
-    return [by_key[key] for key in next(known, ())]
+    def _share(self, chosen: pd.Series) -> float:
+        return float(self.counts[chosen].sum() / max(self.counts.sum(), 1))

@@ -16,11 +16,12 @@ class Dropped:
     lines: dict[str, list[int]] = field(default_factory=dict)
 
     def without(self, rows: pd.DataFrame, unusable: pd.Series, reason: str) -> pd.DataFrame:
-        lines = rows.index[unusable].tolist()
-        if not lines:
+        """`rows` are indexed by line, and `where` tells those of a second file apart."""
+        if not unusable.any():
             return rows
-        self.counts[reason] = self.counts.get(reason, 0) + len(lines)
-        self.lines[reason] = (self.lines.get(reason, []) + lines)[:LINES_SHOWN]
+        for where, lines in rows.loc[unusable, ["where"]].groupby("where").groups.items():
+            self.counts[f"{reason}{where}"] = len(lines)
+            self.lines[f"{reason}{where}"] = lines[:LINES_SHOWN].tolist()
         return rows[~unusable]
 
     def __str__(self) -> str:

@@ -2,72 +2,138 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from qhead.base.errors import QheadError
-from qhead.base.progress import progress
-from qhead.tables.dataset import Dataset
+from qhead.tables.cells import decimal_mark
+from qhead.tables.dataset import FINAL, Dataset
 from qhead.tables.dropping import Dropped
-from qhead.tables.formats.table import Table, open_table
-from qhead.tables.inputs import input_reader
-from qhead.tables.labels import PLACEHOLDER, class_names, order_classes
+from qhead.tables.formats.table import TYPES, Table, open_table
+from qhead.tables.inputs import read_cells
+from qhead.tables.labels import PLACEHOLDER, class_names, order_classes, refuse_continuous
 from qhead.tables.limits import MAX_CLASSES, MIN_CLASS_ROWS, MIN_ROWS
-from qhead.tables.repeats import folded
+from qhead.tables.repeats import folded, input_codes
 from qhead.tables.schema import Schema
 from qhead.tables.settings import TableSettings
-from qhead.tables.splitting import SPLIT_SPELLINGS, SPLITS, draw_splits, in_split_order
+from qhead.tables.splitting import (
+    SPLIT_SPELLINGS,
+    draw_folds,
+    draw_splits,
+    group_codes,
+    in_split_order,
+)
 
 # Past this share, malformed rows or rare classes mean that the file is not what it seemed.
 MAX_FAULTY_SHARE = 0.25
+# So few recur by nature, as combinations of categories do, and could not be kept to one split.
+FEW_INPUTS = 30
 MALFORMED = "wrong number of fields or malformed"
 
 
 def table_dataset(settings: TableSettings) -> Dataset:
-    table = open_table(Path(settings.file), [*settings.inputs, settings.label], settings.sheet)
+    wanted = [*settings.inputs, settings.label]
+    table = open_table(Path(settings.file), settings.format, wanted, settings.sheet)
+    return labelled_dataset(table, table.read(), settings)
+
+
+def labelled_dataset(table: Table, cells: pd.DataFrame, settings: TableSettings) -> Dataset:
+    schema = _schema(table, cells, settings)
     dropped = Dropped()
-    rows = _usable_rows(table, settings, dropped)
+    rows = _usable_rows(table, cells, schema, settings, dropped)
     if settings.split:
         rows = _with_given_splits(rows, table, dropped)
+    if settings.test_file:
+        train = rows if settings.split else rows.assign(split="train")
+        rows = pd.concat([train, _test_rows(table, schema, settings, dropped)])
     rows = _with_classes(rows, f"{table}: the column {settings.label}", dropped)
     if len(rows) < MIN_ROWS:
         raise _too_few(len(rows), table, dropped)
     classes = order_classes(rows["label"], settings.positive, table)
-    rows["label"] = pd.Index(classes).get_indexer(rows["label"])
-    rows = _with_all_splits(rows, settings)
-    _check_splits(rows, classes, table, settings)
-    columns = tuple(map(table.find, settings.inputs))
-    schema = Schema(kind=settings.kind, columns=columns, label=settings.label, classes=classes)
-    return Dataset(in_split_order(rows), schema, dropped.counts, dropped.lines)
+    rows = rows.assign(label=pd.Index(classes).get_indexer(rows["label"]))
+    distinct = input_codes(rows.filter(like="input_"), "numeric").max() + 1 if settings.fills else 0
+    part_repeats = 0 < distinct <= min(FEW_INPUTS, len(rows) / 2)
+    rows = _with_all_splits(rows, settings, part_repeats)
+
+    notes = []
+    if part_repeats:
+        notes.append(f"The rows have only {distinct} different inputs, so the splits share them.")
+    if settings.folds and "fold" not in rows:
+        notes.append("folds is not used, since this table has test rows or a test share.")
+    schema = schema.model_copy(update={"classes": classes})
+    others = filter(None, [settings.label, settings.split, settings.group])
+    used = {*schema.columns, *map(table.find, others)}
+    unused = {name: "not named as an input" for name in table.columns if name not in used}
+    dataset = Dataset(in_split_order(rows), schema, dropped.counts, dropped.lines, unused, notes)
+    _check_splits(dataset, table, settings)
+    return dataset
 
 
-def _usable_rows(table: Table, settings: TableSettings, dropped: Dropped) -> pd.DataFrame:
-    """The inputs, with `label` and any `split` and `group` as written, indexed by line."""
-    inputs = [table.find(name) for name in settings.inputs]
-    named = {"label": settings.label, "split": settings.split, "group": settings.group}
-    others = {role: table.find(name) for role, name in named.items() if name}
-    if len({*inputs, others["label"]}) <= len(inputs):
+def _schema(table: Table, cells: pd.DataFrame, settings: TableSettings) -> Schema:
+    """All but the classes."""
+    columns, label = tuple(map(table.find, settings.inputs)), table.find(settings.label)
+    if len({*columns, label}) <= len(columns):
         raise QheadError(f"{table}: one column is named twice. Give each column one role.")
-    read_inputs = input_reader(table, inputs, settings.kind)
-    parts, total = [], 0
-    with progress(None, table.path.name, unit=" rows") as bar:
-        for chunk in table.chunks(table.filled_rows(), [*inputs, *others.values()]):
-            total += len(chunk)
-            bar.update(len(chunk))
-            chunk = dropped.without(chunk, chunk[inputs[0]].isna(), MALFORMED)
-            part = read_inputs(chunk).assign(**{role: chunk[name] for role, name in others.items()})
-            for place in np.flatnonzero(part.isna().any()):
-                reason = f"no number in {inputs[place]}" if settings.numeric else "blank text"
-                part = dropped.without(part, part[f"input_{place}"].isna(), reason)
-            parts.append(part)
-    usable = sum(map(len, parts))
-    if total - usable - dropped.counts.get("blank text", 0) > total * MAX_FAULTY_SHARE:
+    format = settings.format.completed(**table.format.model_dump())
+    if not format.decimal:
+        numbers = cells[list(columns[: len(settings.numeric)])].dropna()
+        format = format.completed(decimal=decimal_mark(numbers, format.separator, table, ask=False))
+    return Schema(
+        kind=settings.kind,
+        columns=columns,
+        label=label,
+        classes=(),
+        categorical=tuple(map(table.find, settings.categorical)),
+        missing="fill" if settings.fills else "drop",
+        format=format,
+        file_columns=tuple(table.columns),
+    )
+
+
+def _usable_rows(
+    table: Table,
+    cells: pd.DataFrame,
+    schema: Schema,
+    settings: TableSettings,
+    dropped: Dropped,
+    where: str = "",
+) -> pd.DataFrame:
+    """The inputs, with `label` and any `split` and `group` as written, indexed by line."""
+    named = {"label": settings.label, "split": settings.split, "group": settings.group}
+    others = {role: cells[table.find(name)] for role, name in named.items() if name}
+    chosen = cells[list(map(table.find, schema.columns))]
+    inputs, faults = read_cells(chosen, schema, schema.format.decimal or ".", table)
+    faults[others["label"].isna()] = MALFORMED
+    rows = pd.concat([inputs, pd.DataFrame(others).assign(where=where, fault=faults)], axis=1)
+    for fault in filter(None, faults.unique()):
+        rows = dropped.without(rows, rows["fault"] == fault, fault)
+    if (~faults.isin(["", "blank text"])).mean() > MAX_FAULTY_SHARE:
+        fill = " or set missing: fill" if settings.numeric and not settings.fills else ""
         raise QheadError(
-            f"{table}: only {usable:,} of {total:,} rows can be read. Mend the others. {dropped}."
+            f"{table}: only {len(rows):,} of {len(cells):,} rows can be read. "
+            f"Mend the others{fill}. {dropped}."
         )
-    if not usable:
+    if rows.empty:
         raise _too_few(0, table, dropped)
-    return pd.concat(parts)
+    return rows
+
+
+def _test_rows(
+    train: Table, schema: Schema, settings: TableSettings, dropped: Dropped
+) -> pd.DataFrame:
+    """A test file is written as the training file is, but for any title and its quoting."""
+    path = Path(settings.test_file or "")
+    if path.suffix.lower() != Path(settings.file).suffix.lower() and path.suffix.lower() in TYPES:
+        raise QheadError(f"{path} is another type of file than {train}. Save the two alike.")
+    format = schema.format.model_copy(update={"skip": None, "quoted": None})
+    table = open_table(path, format, [*schema.columns, schema.label])
+    if format.header is False and table.columns != train.columns:
+        raise QheadError(
+            f"{table} has {len(table.columns)} columns, and {train} has {len(train.columns)}. "
+            "With no header, the two need the same columns."
+        )
+    unsplit = settings.model_copy(update={"split": None})
+    rows = _usable_rows(table, table.read(), schema, unsplit, dropped, f" in {path.name}")
+    return rows.assign(split="test")
 
 
 def _with_given_splits(rows: pd.DataFrame, table: Table, dropped: Dropped) -> pd.DataFrame:
@@ -98,6 +164,7 @@ def _with_classes(rows: pd.DataFrame, source: str, dropped: Dropped) -> pd.DataF
                 f"{source} is {PLACEHOLDER} in every {split + ' ' if split else ''}row: a "
                 "placeholder for withheld labels, which cannot be scored. Use labelled rows."
             )
+    refuse_continuous(rows["label"], source)
     counts = rows["label"].value_counts()
     if len(counts) > MAX_CLASSES:
         raise QheadError(
@@ -116,36 +183,45 @@ def _with_classes(rows: pd.DataFrame, source: str, dropped: Dropped) -> pd.DataF
     return dropped.without(rows, rows["label"].isin(rare.index), reason)
 
 
-def _with_all_splits(rows: pd.DataFrame, settings: TableSettings) -> pd.DataFrame:
-    """Carve from train whichever of validation and test the file does not give."""
+def _with_all_splits(
+    rows: pd.DataFrame, settings: TableSettings, part_repeats: bool
+) -> pd.DataFrame:
+    """Carve from train whichever of validation and test the file does not give, or make folds."""
     if "split" not in rows:
         rows = rows.assign(split="train")
-    given = set(rows["split"])
-    missing = {name: getattr(settings, name) for name in SPLITS if name not in given}
+    drawn = rows.assign(input_place=range(len(rows))) if part_repeats else rows
+    kind, seed, given = settings.kind, settings.split_seed, set(rows["split"])
+    missing = {name: share for name, share in settings.shares.items() if name not in given}
+    if settings.folds and not settings.test and "test" in missing:
+        rows = rows.assign(**draw_folds(drawn, kind, settings.folds, settings.validation, seed))
+        del missing["test"]
     if missing:
         train = rows["split"] == "train"
-        rows.loc[train, "split"] = draw_splits(
-            rows[train], settings.kind, missing, settings.split_seed
-        )
-    return rows
+        rows.loc[train, "split"] = draw_splits(drawn[train], kind, missing, seed)
+    return rows.assign(group=group_codes(rows["group"])) if "group" in rows else rows
 
 
-def _check_splits(
-    rows: pd.DataFrame, classes: tuple[str, ...], table: Table, settings: TableSettings
-) -> None:
+def _check_splits(dataset: Dataset, table: Table, settings: TableSettings) -> None:
     together = f"the rows of each {settings.group}" if settings.group else "repeated inputs"
     remedy = (
         "Move some rows between the splits, or remove the key split."
-        if settings.split
+        if settings.split or settings.test_file
         else f"A split keeps {together} together, so each class needs more different ones."
-    )
-    for split in SPLITS:
-        present = set(rows.loc[rows["split"] == split, "label"])
-        if len(present) < (len(classes) if split == "train" else 2):
-            absent = next(name for label, name in enumerate(classes) if label not in present)
-            raise QheadError(
-                f"{table}: the {split} split has no row of the class {absent}. {remedy}"
-            )
+    ) + " Or use fewer folds (--folds)." * bool(dataset.folds)
+    classes, labels = dataset.schema.classes, dataset.rows["label"].to_numpy()
+    for partition, members in dataset.partitions().items():
+        # The folds' test rows are scored together, so one fold may lack a class.
+        least = {"train": len(classes), "validation": 2, "test": 2}
+        if dataset.folds:
+            least["test"] = int(partition != FINAL)
+        for split, count in least.items():
+            present = set(labels[members.get(split, [])].tolist())
+            if len(present) < count:
+                absent = next(name for label, name in enumerate(classes) if label not in present)
+                of = "" if partition == FINAL else f" of {partition}"
+                raise QheadError(
+                    f"{table}: the {split} split{of} has no row of the class {absent}. {remedy}"
+                )
 
 
 def _too_few(count: int, table: Table, dropped: Dropped) -> QheadError:

@@ -1,14 +1,18 @@
 """From what people write in a label column to ordered classes."""
 
 import re
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from qhead.base.errors import QheadError, suggest
+from qhead.tables.cells import BLANK, NO_NUMBER
+from qhead.tables.limits import MIN_CLASS_ROWS
 from qhead.tables.repeats import folded
 
 PLACEHOLDER = "-1"
-MISSING_NUMBERS = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+MANY_VALUES = 20  # more numbers than this are seldom the codes of classes
 POSITIVE = {
     *("1", "yes", "y", "true", "t", "positive", "pos", "good", "spam", "ja", "oui", "sí"),
     *("duplicate", "paraphrase", "same", "similar", "match", "equivalent", "entailment"),
@@ -16,29 +20,56 @@ POSITIVE = {
 NEGATIVE = {"0", "no", "n", "false", "f", "negative", "neg", "bad", "ham", "different", "other"}
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]+)?(e[+-]?[0-9]{1,2})?")
+_WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})([.,]0+)?")
 
 
 def class_key(label: str) -> str:
-    """The same for `Yes` and ` yes`, and for `1` and `1.0`."""
+    """The same for `Yes` and ` yes`, and for `1` and `1.0`, but not for `3.1` and `3.10`."""
     key = folded(label).replace("\N{MINUS SIGN}", "-")
+    return _number_key(key) if _WHOLE.fullmatch(key) else key
+
+
+def _number_key(key: str) -> str:
     return f"{float(key.replace(',', '.')) + 0:.15g}" if _NUMBER.fullmatch(key) else key
 
 
 def class_names(labels: pd.Series) -> pd.Series:
-    """Each label as its class's commonest spelling. Among numbers, `n/a` and the like are blank."""
-    keys = {label: class_key(str(label)) for label in labels.value_counts().index}
-    numbered = all(_NUMBER.fullmatch(key) or key in {"", *MISSING_NUMBERS} for key in keys.values())
-    spellings: dict[str, str] = dict.fromkeys(MISSING_NUMBERS if numbered else (), "")
-    for label, key in keys.items():
-        spellings.setdefault(key, key if _NUMBER.fullmatch(key) else " ".join(str(label).split()))
-    return labels.map({label: spellings[key] for label, key in keys.items()}).astype("str")
+    """Each label as its class's commonest spelling, or as blank if it stands for no class."""
+    written = [str(label) for label in labels.value_counts().index if not BLANK.fullmatch(label)]
+    keys = {label: class_key(label) for label in written if not NO_NUMBER.fullmatch(label)}
+    if not all(map(_NUMBER.fullmatch, keys.values())):
+        spellings: dict[str, str] = {}
+        keys = {x: spellings.setdefault(folded(x), " ".join(x.split())) for x in written}
+    elif len(set(map(_number_key, keys.values()))) == len(set(keys.values())):
+        keys = {label: _number_key(key) for label, key in keys.items()}
+    return labels.map(keys).fillna("").astype("str")
+
+
+def refuse_continuous(labels: Any, source: str = "y") -> None:
+    """A measurement has many different numbers, which are fractional or hardly repeat."""
+    counts = pd.Series(np.ravel(labels)).astype("str").value_counts()
+    if counts.empty or not all(_NUMBER.fullmatch(str(label)) for label in counts.index):
+        return
+    is_many = len(counts) > MANY_VALUES
+    if all(float(str(label).replace(",", ".")).is_integer() for label in counts.index):
+        is_continuous = is_many and (counts < MIN_CLASS_ROWS).mean() > 0.2
+    else:
+        is_continuous = is_many or len(counts) > counts.sum() / 2
+    if is_continuous:
+        raise QheadError(
+            f"{source} is a continuous target, with {len(counts):,} different numbers, and qhead "
+            "only classifies. Cut it into classes, such as above and below a threshold, or name "
+            "another label."
+        )
 
 
 def order_classes(labels: pd.Series, positive: str | None, source: object) -> tuple[str, ...]:
     """Numbers by value and words by alphabet, except that the positive one of two comes last."""
     counts = labels.value_counts().to_dict()
     numbered = all(_NUMBER.fullmatch(name) for name in counts)
-    classes = sorted(counts, key=float) if numbered else sorted(counts, key=folded)
+    classes = sorted(counts, key=folded)
+    if numbered:
+        classes.sort(key=lambda name: float(_number_key(name)))
     if positive is not None:
         chosen = _named(positive, classes, source)
         classes.sort(key=lambda name: name == chosen)
@@ -60,10 +91,10 @@ def _named(positive: str, classes: list[str], source: object) -> str:
         raise QheadError(
             f"{source} has {len(classes)} classes, so none is positive. Remove that key."
         )
-    keys = {class_key(name): name for name in classes}
+    keys = {key(name): name for name in classes for key in (_number_key, class_key)}
     # YAML reads a bare `yes` or `no` as a truth value.
     for key in {"true": ["true", "yes"], "false": ["false", "no"]}.get(
-        positive, [class_key(positive)]
+        positive, [class_key(positive), _number_key(positive)]
     ):
         if key in keys:
             return keys[key]

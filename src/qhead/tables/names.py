@@ -19,8 +19,9 @@ PAIR_NAMES = [
 LABEL_NAMES = {"label", "labels", "goldlabel", "class", "target", "y", "isduplicate", "quality"}
 NOTE_NAMES = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
+COUNTER_NAMES = {"", "index", "row", "rownumber", "no", "nr", "key", "ref"}  # or measurements
+
 _ID_WORD = re.compile(r"(q|u|uu|gu|user|pair|row)?ids?|idx|unnamed")
-_ID_NAMES = {"", "index", "row", "rownumber", "no", "nr", "key"}
 
 
 def words(name: str) -> list[str]:
@@ -44,7 +45,7 @@ def is_familiar(name: str) -> bool:
 
 
 def is_id(name: str) -> bool:
-    return key(name) in _ID_NAMES or any(map(_ID_WORD.fullmatch, words(name)))
+    return any(map(_ID_WORD.fullmatch, words(name)))
 
 
 def match(name: str, columns: Sequence[str]) -> str | None:

@@ -21,30 +21,47 @@ def draw_splits(
 ) -> np.ndarray:
     """A split for each row: the `held_out` ones at their shares, and train for the rest.
 
-    `rows` has `label`, the inputs, and perhaps `group`. Rows that share a text or a group stay
-    together. Where shared texts chain most pairs into one lump, as when every question is
-    compared with several others, only repeats of a whole pair do.
+    `rows` has `label`, the inputs, and perhaps `group`. Rows that share a text or
+    a group stay together. Where shared texts chain most pairs into one lump, as when every
+    question is compared with several others, only repeats of a whole pair do.
     """
-    labels = rows["label"].to_numpy()
-    texts = input_codes(rows.filter(like="input_"), kind)
-    groups = [_group_codes(rows["group"])] if "group" in rows else []
     shares = np.array([1 - sum(held_out.values()), *held_out.values()])
-    drawn = _deal(families([texts, *groups]), labels, shares, seed)
-    if kind == "pair" and not _is_fair(drawn, labels, shares):
-        drawn = _deal(families([row_codes(texts)[:, None], *groups]), labels, shares, seed)
-    return np.array(["train", *held_out])[drawn]
+    return np.array(["train", *held_out])[_draw(rows, kind, shares, seed)]
+
+
+def draw_folds(
+    rows: pd.DataFrame, kind: str, folds: int, validation: float, seed: int
+) -> dict[str, np.ndarray]:
+    """Gives `fold`, which tests a row, and `validates_0`, ...: each fold's validation rows."""
+    fold = _draw(rows, kind, np.full(folds, 1 / folds), seed)
+    validates = np.zeros((folds, len(rows)), dtype=bool)
+    for index, chosen in enumerate(validates):
+        if (rest := fold != index).any():
+            chosen[rest] = _draw(rows[rest], kind, np.array([1 - validation, validation]), seed)
+    return {"fold": fold, **{f"validates_{i}": mask for i, mask in enumerate(validates)}}
 
 
 def in_split_order(rows: pd.DataFrame) -> pd.DataFrame:
     """The columns and the order of a Dataset's rows."""
     rows = rows.sort_values("split", key=lambda names: names.map(SPLITS.index), kind="stable")
-    return rows[["split", "label", *rows.filter(like="input_")]].reset_index(drop=True)
+    others = rows.filter(regex="^(input_|group|fold|validates_)")
+    return rows[["split", "label", *others]].reset_index(drop=True)
 
 
-def _group_codes(groups: pd.Series) -> np.ndarray:
+def group_codes(groups: pd.Series) -> np.ndarray:
     """A row with no group is a group of its own."""
     codes = input_codes(groups.to_frame(), "text")[:, 0]
-    return np.where(groups == "", len(codes) + np.arange(len(codes)), codes)[:, None]
+    return np.where(groups == "", len(codes) + np.arange(len(codes)), codes)
+
+
+def _draw(rows: pd.DataFrame, kind: str, shares: np.ndarray, seed: int) -> np.ndarray:
+    labels = rows["label"].to_numpy()
+    texts = input_codes(rows.filter(like="input_"), kind)
+    groups = [group_codes(rows["group"])[:, None]] if "group" in rows else []
+    drawn = _deal(families([texts, *groups]), labels, shares, seed)
+    if kind == "pair" and not _is_fair(drawn, labels, shares):
+        drawn = _deal(families([row_codes(texts)[:, None], *groups]), labels, shares, seed)
+    return drawn
 
 
 def _deal(family_of: np.ndarray, labels: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:

@@ -9,13 +9,12 @@ import pandas as pd
 
 from qhead.base.errors import QheadError
 from qhead.base.progress import progress
-from qhead.tables import sources
 from qhead.tables.dataset import Dataset
 from qhead.tables.downloads import data_folder, fetch, read_unquoted
-from qhead.tables.sampling import class_shares, interleaved, shuffled
 from qhead.tables.schema import Schema
-from qhead.tables.settings import TextCorpusSettings
 from qhead.tables.splitting import draw_splits, in_split_order
+from qhead_papers.classification.corpora import TextCorpusSettings, sources
+from qhead_papers.paraphrase.corpora.sampling import class_shares, interleaved, shuffled
 
 
 def _imdb() -> tuple[pd.Series, pd.Series]:
@@ -59,7 +58,7 @@ class Corpus(NamedTuple):
     classes: tuple[str, str] = ("negative", "positive")
 
 
-CORPORA = {
+READERS = {
     "imdb": Corpus(_imdb, rows=5000),
     "spam": Corpus(_spam, classes=("ham", "spam")),
     "sst2": Corpus(_sst2, rows=6000),
@@ -69,7 +68,7 @@ CORPORA = {
 
 
 def text_corpus(settings: TextCorpusSettings) -> Dataset:
-    corpus = CORPORA[settings.corpus]
+    corpus = READERS[settings.corpus]
     texts, positive = corpus.read()
     rows = pd.DataFrame({"input_0": texts.str.strip(), "label": positive.astype("int64")})
     size = settings.rows or corpus.rows or len(rows)
@@ -77,7 +76,7 @@ def text_corpus(settings: TextCorpusSettings) -> Dataset:
         raise QheadError(f"{settings.corpus} has {len(rows):,} rows, not {size:,}. Lower rows.")
     sample = interleaved(shuffled(rows, settings.split_seed), class_shares(rows))[:size]
     rows = shuffled(sample, settings.split_seed)
-    held_out = {"validation": settings.validation, "test": settings.test}
+    held_out = settings.shares
     rows = rows.assign(split=draw_splits(rows, "text", held_out, settings.split_seed))
     schema = Schema(kind="text", columns=("text",), label="label", classes=corpus.classes)
     return Dataset(in_split_order(rows), schema)

@@ -2,18 +2,18 @@
 
 import json
 import tarfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from qhead.base.errors import QheadError
-from qhead.tables import sources
 from qhead.tables.dataset import Dataset
 from qhead.tables.downloads import fetch, read_unquoted
 from qhead.tables.repeats import input_codes
-from qhead.tables.sampling import class_shares, interleaved, shuffled
 from qhead.tables.schema import Schema
-from qhead.tables.settings import QqpSettings
+from qhead_papers.paraphrase.corpora import QqpSettings, sources
+from qhead_papers.paraphrase.corpora.sampling import class_shares, interleaved, shuffled
 
 PAIR = ["input_0", "input_1"]
 PAPER_TRAIN_ROWS = 8000
@@ -37,7 +37,12 @@ def qqp(settings: QqpSettings) -> Dataset:
         columns = {"sentence1": "input_0", "sentence2": "input_1"}
         splits["paws"] = read_unquoted(sources.PAWS_DEV).rename(columns=columns)[:PAPER_PAWS_ROWS]
         splits["paws_test"] = read_unquoted(sources.PAWS_TEST).rename(columns=columns)
-    return _dataset(splits, ("question1", "question2"), ("different", "duplicate"))
+    return replace(
+        _dataset(splits, ("question1", "question2"), ("different", "duplicate")),
+        headline="qqp_large" if settings.large else "test",
+        deferred=["paws", "paws_test"] if settings.paws else [],
+        barred={"plus": ["paws"]} if settings.paws else {},  # those rows helped to choose `plus`
+    )
 
 
 def sample_qqp(pool: pd.DataFrame, settings: QqpSettings) -> dict[str, pd.DataFrame]:

@@ -1,0 +1,38 @@
+"""Columns that nearly give the label away, as one that was recorded after the outcome does."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qhead.tables.dataset import Dataset
+
+SUSPECT_ACCURACY = 0.95
+MOST_ROWS = 20_000
+
+
+def giveaways(dataset: Dataset) -> list[dict[str, Any]]:
+    if dataset.schema.kind != "numeric":
+        return []
+    train = np.flatnonzero(dataset.rows["split"] == "train")
+    # Shuffled, so that equal values are not left in the order of their classes.
+    chosen = np.random.RandomState(0).permutation(train)[:MOST_ROWS]
+    labels = dataset.rows["label"].to_numpy()[chosen]
+    columns = zip(dataset.schema.columns, dataset.inputs.iloc[chosen].items(), strict=True)
+    scores = {name: _neighbour_accuracy(values, labels) for name, (_, values) in columns}
+    return [
+        {"column": name, "accuracy": round(score, 4)}
+        for name, score in scores.items()
+        if score >= SUSPECT_ACCURACY
+    ]
+
+
+def _neighbour_accuracy(column: pd.Series, labels: np.ndarray) -> float:
+    """The balanced accuracy of giving each row the label of the nearest other in this column."""
+    values = column.to_numpy() if column.dtype.kind == "f" else column.factorize()[0]
+    values = np.nan_to_num(values, nan=np.finfo(np.float32).min)  # being missing can tell too
+    order = np.argsort(values, kind="stable")
+    gaps = np.diff(values[order], prepend=-np.inf, append=np.inf)
+    nearest = np.arange(len(order)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)
+    labels = labels[order]
+    return float(np.mean(np.bincount(labels, labels[nearest] == labels) / np.bincount(labels)))
