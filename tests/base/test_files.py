@@ -3,7 +3,7 @@ import os
 import pytest
 
 from qhead.base.errors import QheadError
-from qhead.base.files import csv_cell, replacing, write_json
+from qhead.base.files import csv_cell, file_digest, replacing, write_json
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,15 @@ from qhead.base.files import csv_cell, replacing, write_json
 )
 def test_text_stays_text_and_numbers_stay_numbers(value, cell):
     assert csv_cell(value) == cell
+
+
+def test_a_digest_follows_each_files_bytes(tmp_path):
+    def digest(*contents):
+        for place, content in enumerate(contents):
+            (tmp_path / str(place)).write_bytes(content)
+        return file_digest(tmp_path / "0", tmp_path / "1")
+
+    assert digest(b"ab", b"c") == digest(b"ab", b"c") != digest(b"a", b"bc")
 
 
 def test_json_is_strict(tmp_path):

@@ -1,6 +1,7 @@
 """Stored files. The same values give the same bytes, so DVC reruns nothing needlessly."""
 
 import csv
+import hashlib
 import json
 import os
 import shutil
@@ -66,6 +67,15 @@ def replacing(target: Path) -> Iterator[Path]:
                 raise QheadError(f"{target} is a folder. Name a file to write to.")
             shutil.rmtree(target)
         draft.replace(target)
+
+
+def file_digest(*files: Path) -> str:
+    """A hash of the files' bytes, in this order."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()
 
 
 def cache_folder() -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean, median
 from time import monotonic
+from typing import TextIO
 
 from qhead.base.progress import Report, progress, read_report
 from qhead.study.runner.pool import Outcome
@@ -74,15 +75,20 @@ class Display:
     def relay(self, outcome: Outcome) -> None:
         """Show what a stage printed. A warning that every run of a script gives is shown once."""
         if outcome.stdout:
-            self.bar.write(outcome.stdout.removesuffix("\n"), file=sys.stdout)
-            sys.stdout.flush()
+            self.say(outcome.stdout.removesuffix("\n"), sys.stdout)
         if outcome.status == 0:
             self.warn(without_bars(outcome.stderr))
 
     def warn(self, message: str) -> None:
         if message and message not in self.warnings:
             self.warnings.add(message)
-            self.bar.write(message, file=sys.stderr)
+            self.say(message, sys.stderr)
+
+    def say(self, text: str, stream: TextIO) -> None:
+        """tqdm's `write` would draw a bar that is not yet due, and then never clear it."""
+        if not self.bar.disable and self.bar.last_print_t > self.bar.start_t:
+            self.bar.clear()
+        print(text, file=stream, flush=True)
 
     def close(self) -> None:
         self.bar.close()
