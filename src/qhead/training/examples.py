@@ -1,6 +1,6 @@
 """What goes into a fit, and the record that comes out."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ class Examples(NamedTuple):
     features: NDArray[np.float32]  # (rows, inputs)
     labels: NDArray[np.int64]
 
-    def take(self, rows: NDArray) -> "Examples":
+    def take(self, rows: Any) -> "Examples":
         return Examples(self.features[rows], self.labels[rows])
 
 
@@ -26,6 +26,7 @@ class History(NamedTuple):
     best_epoch: int = 0
     updates: int = 0
     converged: bool = True  # false if it was still improving when it reached the cap
+    diverged: bool = False  # its loss stopped being finite, and it stopped at its best epoch so far
 
 
 def class_weights(labels: NDArray[np.int64], classes: int) -> NDArray[np.float64]:

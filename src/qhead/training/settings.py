@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Discriminator, Field, PositiveFloat, PositiveInt, Tag
+from pydantic import Discriminator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, Tag
 
 from qhead.base.settings import Name, Settings
 
@@ -17,6 +17,8 @@ class TrainSettings(Settings):
     learning_rate: PositiveFloat = 0.001
     epochs: PositiveInt = 50
     patience: PositiveInt = 10
+    # Patience starts again only when the validation loss has fallen by more than this.
+    min_improvement: NonNegativeFloat = 0.0
     batch_size: Annotated[
         Annotated[BatchSize, Tag("[all]")] | Annotated[dict[Name, BatchSize], Tag("[each]")],
         Discriminator(_form),
@@ -24,6 +26,10 @@ class TrainSettings(Settings):
     class_weighted: bool = False
     # Gives data sets of any size the same budget. By default an epoch is one pass over the rows.
     updates_per_epoch: PositiveInt | None = None
+
+    def on(self, dataset: str) -> "TrainSettings":
+        """As a run on this data set takes them: with one batch size."""
+        return self.model_copy(update={"batch_size": self.batch_size_for(dataset)})
 
     def batch_size_for(self, dataset: str) -> int:
         return self.batch_size if isinstance(self.batch_size, int) else self.batch_size[dataset]

@@ -1,0 +1,93 @@
+"""Heads of three parts: `front` makes a circuit's inputs, and `back` reads its measurements."""
+
+from math import ceil, pi
+
+import torch
+from torch import Tensor, nn
+
+from qhead.circuits.layer import CircuitLayer
+from qhead.models.design import Design
+from qhead.models.networks.heads import Head, dense, linear
+from qhead.models.scaling import InputMap
+from qhead.training.layers import QuarterTurn, Readout
+
+BACK_WIDTH = 16
+DROPOUT = 0.3
+FIRST_SCALE = 4.0
+
+
+class Scaled(nn.Module):
+    """An `InputMap`, which is fitted to the rows and not trained."""
+
+    matrix: Tensor
+    shift: Tensor
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        matrix = torch.ones(width) if inputs == width else torch.eye(inputs, width)
+        self.register_buffer("matrix", matrix.double())
+        self.register_buffer("shift", torch.zeros(width).double())
+
+    def forward(self, features: Tensor) -> Tensor:
+        mapping = InputMap(self.matrix.double(), self.shift.double())  # type: ignore[arg-type]
+        return mapping(features.double()).to(features)  # type: ignore[arg-type, attr-defined]
+
+
+def hybrid(
+    design: Design, inputs: int, classes: int, hidden: tuple[int, ...], dressed: bool, start: str
+) -> Head:
+    width, outputs = _widths(design)
+    if dressed:
+        front = nn.Sequential(linear(inputs, width), QuarterTurn())
+        back = nn.Sequential(linear(outputs, classes))
+    else:
+        front = nn.Sequential(*dense(inputs, *hidden, width))
+        back = nn.Sequential(
+            *dense(outputs, BACK_WIDTH), nn.Dropout(DROPOUT), linear(BACK_WIDTH, classes)
+        )
+    circuit = _circuit(design, start) if design.circuit else _stand_in(width, outputs)
+    return Head.of(front=front, circuit=circuit, back=back)
+
+
+def bare(design: Design, inputs: int, classes: int, start: str, weights: int) -> Head:
+    width, outputs = _widths(design)
+    front = Scaled(inputs, width)
+    if design.circuit is None:
+        # One hidden layer, with as many weights as the circuit. One unit would be a linear model.
+        hidden = max(2, ceil(weights / (width + 1 + classes)))
+        return Head.of(front=front, circuit=_stand_in(width, hidden), back=linear(hidden, classes))
+    pairs = readout_pairs(outputs, classes, is_chosen=bool(design.circuit.observables))
+    back = Readout(pairs, classes, FIRST_SCALE)
+    return Head.of(front=front, circuit=_circuit(design, start), back=back)
+
+
+def readout_pairs(outputs: int, classes: int, is_chosen: bool) -> list[tuple[int, int]]:
+    """Which class reads which output. `is_chosen` if the circuit names its own measurements."""
+    readers = range(classes) if classes > 2 else [1]
+    if outputs < len(readers):
+        return [(label, output) for label in range(1, classes) for output in range(outputs)]
+    read = outputs if is_chosen else len(readers)
+    return [(readers[output % len(readers)], output) for output in range(read)]
+
+
+def _widths(design: Design) -> tuple[int, int]:
+    if design.circuit:
+        return design.circuit.inputs, design.circuit.outputs
+    assert design.circuit_widths
+    return design.circuit_widths
+
+
+def _stand_in(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(linear(inputs, outputs), nn.Tanh())
+
+
+def _circuit(design: Design, start: str) -> nn.Module:
+    assert design.circuit
+    layer = CircuitLayer.from_circuit(design.circuit, design.execution)  # its angles start small
+    if start == "uniform":
+        nn.init.uniform_(layer.weights, 0, 2 * pi)
+    elif start == "normal":
+        nn.init.normal_(layer.weights)
+    elif start == "zeros":
+        nn.init.zeros_(layer.weights)
+    return layer.requires_grad_(design.kind != "frozen")
