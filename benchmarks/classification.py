@@ -21,13 +21,13 @@ from qhead.features.encoder import Encoder
 from qhead.features.rows import distinct_texts
 from qhead.models.heads import repeatable
 from qhead.models.settings import Design
-from qhead.stats.classification.paper import LARGER_CORPORA, is_hybrid
 from qhead.study.designs import resolve
 from qhead.study.params import Params
 from qhead.tables.dataset import Dataset
 from qhead.training.fit import fit
 from qhead.training.run import load_splits
 from qhead.training.settings import TrainSettings
+from qhead_papers.classification.paper import LARGER_CORPORA, is_hybrid
 
 TEXTS = 96  # of each corpus
 TOLERANCE = 1e-4

@@ -40,8 +40,8 @@ def main() -> None:
 
 def references(names: list[str]) -> Rows:
     # These load SciPy, which the report has no other use for.
-    from qhead.stats.references import read_references
     from qhead.tables.dataset import Dataset
+    from qhead_papers.paraphrase.references import read_references
 
     datasets = {name: Dataset.load(layout.SPLITS / name) for name in names}
     return Rows(run.model_dump() for run in read_references(REFERENCES, datasets))

@@ -4,8 +4,8 @@ import layout
 
 from qhead.base.files import write_csv
 from qhead.references.settings import References, variants
-from qhead.stats.reference_scores import COLUMNS, reference_row
 from qhead.tables.dataset import Dataset
+from qhead_papers.paraphrase.reference_scores import COLUMNS, reference_row
 
 
 def main() -> None:

@@ -10,23 +10,19 @@ from safetensors.numpy import load_file
 import layout
 
 from qhead.base.files import read_json
-from qhead.stats.classification.widths import read_times
-from qhead.stats.references import read_references
-from qhead.stats.results import Results, Run
+from qhead.base.settings import read_settings
+from qhead.stats.analysis import analyse
+from qhead.stats.claims.evidence import PaperStudy
+from qhead.stats.runs import Run, read_rows
 from qhead.stats.scores import Floats
 from qhead.stats.settings import StatsSettings
-from qhead.stats.write import write_metrics
 from qhead.tables.dataset import Dataset
-
-REFERENCES = Path("references.csv")
-STUDY_2_TIMES = Path("../../benchmarks/results/classification.json")
 
 
 def main() -> None:
-    settings = layout.params("stats", StatsSettings)
-    paper = layout.params("study", dict[str, Any]).get("paper")
-    names = layout.params("data", dict[str, Any])
-    datasets = {name: Dataset.load(layout.SPLITS / name) for name in names}
+    params = read_settings(layout.PARAMS, dict[str, Any])
+    paper = params.get("study", {}).get("paper")
+    datasets = {name: Dataset.load(layout.SPLITS / name) for name in params["data"]}
     paws = paws_probabilities(datasets)
     runs = [
         Run.load(run.folder, run.design, paws[f"{run.design.name}/{run.seed}/{run.dataset}"])
@@ -36,19 +32,20 @@ def main() -> None:
     shutil.copytree(
         layout.MEASURES, layout.METRICS, dirs_exist_ok=True, copy_function=shutil.copyfile
     )
-    write_metrics(
-        layout.METRICS,
-        Results(datasets, runs),
-        settings,
+    analysis = analyse(
+        datasets,
+        runs,
+        layout.params("stats", StatsSettings),
+        entanglement=read_rows(layout.MEASURES / "entanglement.csv"),
+        training_scores=read_rows(layout.MEASURES / "training_scores.csv"),
         encoder_parameters={
             name: read_json(layout.EMBEDDINGS / name / "encoder.json")["parameters"]
             for name, dataset in datasets.items()
             if dataset.schema.kind != "numeric"
         },
-        paper_name=paper,
-        references=read_references(REFERENCES, datasets),
-        times=read_times(STUDY_2_TIMES) if paper == "classification" else [],
+        paper=PaperStudy(paper, params, Path()) if paper else None,
     )
+    analysis.write(layout.METRICS)
 
 
 def paws_probabilities(datasets: dict[str, Dataset]) -> dict[str, dict[str, Floats]]:

@@ -11,6 +11,7 @@ from safetensors.numpy import save_file
 from scipy.special import softmax
 
 from qhead.base.files import write_csv, write_json
+from qhead.base.papers import paper_part
 from qhead.stats.columns import CURVE, ENTANGLEMENT, Q
 from qhead.study.designs import resolve
 from qhead.study.params import Params
@@ -41,12 +42,20 @@ def pairs(splits=SPLITS, classes=("no", "yes")):
     texts = {f"input_{side}": [f"text {row} {side}" for row in index] for side in (0, 1)}
     label = index % (len(classes) + 1) % len(classes)
     schema = Schema(kind="pair", columns=("a", "b"), label="label", classes=classes)
-    return Dataset(pd.DataFrame({"split": split, "label": label, **texts}), schema)
+    rows = pd.DataFrame({"split": split, "label": label, **texts})
+    return Dataset(rows, schema, headline="qqp_large" if "qqp_large" in splits else "test")
 
 
 def write_study(datasets, skill=lambda model, dataset: 1.5, noise=0.3, **params):
     """Fill the current folder. `skill` is how far a model lifts the right class's logit."""
     data = {name: {"corpus": "mrpc"} for name in datasets}
+    if paper := params.get("study", {}).get("paper"):
+        protocol = paper_part(paper, "paper").PROTOCOL.params
+        data = {name: protocol["data"].get(name, block) for name, block in data.items()}
+        train = protocol["train"]
+        if isinstance(sizes := train["batch_size"], dict):
+            train = train | {"batch_size": {name: sizes.get(name, 32) for name in data}}
+        params = {**protocol, "data": data, "train": train, **params}
     params = {"seeds": [0, 1, 2], "data": data, "model": {}, **params}
     Path("params.yaml").write_text(yaml.safe_dump({"study": {}, **params}, sort_keys=False))
     designs = resolve(Params(**params))

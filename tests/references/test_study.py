@@ -15,10 +15,10 @@ from sklearn.metrics import accuracy_score, f1_score
 from qhead.base.errors import QheadError
 from qhead.base.settings import read_settings
 from qhead.references.settings import References
-from qhead.stats.references import read_references
 from qhead.tables.build import build_dataset
 from qhead.tables.fingerprint import splits_fingerprint
 from qhead.tables.settings import DataSettings
+from qhead_papers.paraphrase.references import read_references
 
 ROOT = Path(__file__).parents[2]
 STUDY = ROOT / "studies/transformers"

@@ -1,12 +1,16 @@
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from qhead.base.files import write_csv
-from qhead.stats.evidence import about, ahead
-from qhead.stats.paraphrase import paper
+from qhead.base.papers import paper_part
+from qhead.base.settings import read_settings
+from qhead.stats.claims.evidence import Untestable
+from qhead.stats.claims.parts import about, ahead
 from qhead.tables.fingerprint import splits_fingerprint
-from simulated_study import SPLITS, pairs, run_stage, table, write_study
+from qhead_papers.paraphrase import paper
+from simulated_study import SPLITS, STAGES, pairs, run_stage, table, write_study
 
 RIVALS = {
     "separable": {"kind": "separable"},
@@ -64,6 +68,8 @@ def test_claims_are_supported_where_they_hold():
     assert (claims["low"].drop(2) <= claims["ours"].drop(2)).all()
     assert claims["paper"][1] == "0.99 points ahead" and claims["dataset"][1] == "qqp_large"
     assert "specificity" in claims["reason"][6] and "Across 4 circuits" in claims["reason"][5]
+    assert all("rests on one seed" in claims["reason"][claim] for claim in (3, 7))
+    assert table("references")["model"].tolist() == ["bert_base", "distilbert_4bit"]
     assert "5,000 and 10.0 times" in claims["reason"][7]
 
     # Every F1 is higher, but three seeds cannot show a smaller spread.
@@ -94,6 +100,41 @@ def test_a_changed_model_is_not_the_papers():
     assert claims["ours"].notna().tolist() == [claim == 3 for claim in range(1, 9)]
 
 
+@pytest.mark.parametrize(
+    ("block", "change", "dataset", "named"),
+    [
+        ("encoder", {"name": "other"}, "mrpc", "encoder.name is other"),
+        ("train", {"learning_rate": [0.001, 0.01]}, "qqp", "train.learning_rate"),
+        ("train", {"class_weighted": True}, "qqp", "train.class_weighted is True"),
+        ("train", {"batch_size": 32}, "mrpc", "train.batch_size is 32"),
+        ("train", {"batch_size": 32}, "qqp", None),
+        ("data", {"qqp": {"corpus": "qqp"}}, "qqp", "data.qqp.test is not set"),
+        ("data", {"qqp": {"corpus": "qqp"}}, "mrpc", None),
+        ("data", {"mrpc": {"corpus": "mrpc", "split_seed": 4, "balanced": False}}, "mrpc", None),
+    ],
+)
+def test_only_a_change_that_reaches_a_data_set_departs_there(block, change, dataset, named):
+    params = paper.PROTOCOL.params | {block: paper.PROTOCOL.params[block] | change}
+    with pytest.raises(Untestable, match=named) if named else nullcontext():
+        paper.PROTOCOL.require(params, dataset)
+
+
+@pytest.mark.parametrize("folder", [".", "studies/classification"])
+def test_the_published_studies_follow_their_protocols(folder):
+    params = read_settings(STAGES.parent / folder / "params.yaml", dict)
+    protocol = paper_part(params["study"]["paper"], "paper").PROTOCOL
+    assert params["data"].keys() == protocol.params["data"].keys()
+    for dataset in params["data"]:
+        protocol.require(params, dataset)
+
+
+def test_other_training_leaves_the_claims_untested():
+    write_depths(40)
+    claims = judge(train=paper.PROTOCOL.params["train"] | {"epochs": 5}, rivals={})
+    assert claims["verdict"].tolist() == ["not tested"] * 7 + ["supported"]
+    assert "train.epochs is 5, where the paper's protocol has 50" in claims["reason"][1]
+
+
 def test_other_data_tests_nothing():
     claims = judge(datasets={"toy": pairs()}, rivals={})
     assert claims["verdict"].tolist() == ["not tested"] * 8
@@ -111,6 +152,10 @@ def test_how_a_circuit_is_simulated_is_no_departure():
     [
         (ahead(0.01), (-0.005, 0.008), "not supported"),
         (ahead(0.01), (-0.005, 0.02), "inconclusive"),
+        (ahead(0.01, claimed=0.004), (-0.005, 0.008), "inconclusive"),
+        (ahead(0.01, claimed=0.004), (-0.005, 0.003), "not supported"),
+        (ahead(0.01, claimed=0.05), (-0.005, 0.02), "inconclusive"),
+        (ahead(0.01, claimed=-0.01), (-0.005, 0.008), "not supported"),
         (about(0.08, 0.01), (0.01, 0.05), "not supported"),
         (about(0.08, 0.01), (0.01, 0.09), "inconclusive"),
         (about(0.08, 0.01), (-0.01, 0.17), "inconclusive"),

@@ -8,8 +8,8 @@ from sklearn.metrics import f1_score
 from further_studies import corpora, params_of, write_times, write_training_scores
 from qhead.base.errors import QheadError
 from qhead.base.files import write_json
-from qhead.stats.classification.widths import read_times
 from qhead.stats.scores import Scored
+from qhead_papers.classification.widths import read_times
 from simulated_study import pairs, run_stage, table, write_study
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
 from scipy import stats
 
 from further_studies import nested_sizes, params_of
@@ -16,22 +15,15 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def skill(model, dataset):
-    """One layer is poor everywhere, two are good on the least data, and a fast MLP is best."""
-    planted = {"depth_1": 0.8, "deep_mlp_fast": 2.5}
+    """One layer is poor everywhere, and two are good on the least data."""
+    planted = {"depth_1": 0.8}
     return 2.5 if (model, dataset) == ("depth_2", "qqp_1000") else planted.get(model, 1.5)
 
 
-def test_planted_effects_are_found_and_the_rate_is_chosen_on_validation_alone():
+def test_planted_effects_are_found():
     write_study(nested_sizes(), skill, **params_of("depth"))
-    for seed in range(3):  # perfect on the test rows, and always wrong on validation
-        path = Path(f"data/runs/quantum_slow/{seed}/qqp/probabilities.safetensors")
-        rows, answers = nested_sizes()["qqp"].rows, load_file(path)
-        for split in answers:
-            labels = rows["label"][rows["split"] == split].to_numpy()
-            answers[split] = np.eye(2, dtype=np.float32)[labels ^ (split == "validation")]
-        save_file(answers, path)
     run_stage("stats")
-    for name in ("depth", "depth_by_size", "depth_correlations", "ranking", "ranking_pairs"):
+    for name in ("depth", "depth_by_size", "depth_correlations"):
         assert tuple(table(name).columns) == FURTHER[name]
 
     depth = table("depth").set_index(["training_rows", "layers"])
@@ -46,14 +38,6 @@ def test_planted_effects_are_found_and_the_rate_is_chosen_on_validation_alone():
     expected = depth["difference"][20, 2] - depth["difference"][80, 2]
     assert by_size["difference"][20, 2] == pytest.approx(expected, abs=1e-5)
 
-    ranking = table("ranking").query("dataset == 'qqp/qqp_large'").set_index("condition")
-    assert ranking["model"]["fixed"].tolist() == ["quantum", "no_circuit", "deep_mlp"]
-    searched = ranking.loc["searched"].set_index("model")
-    assert "quantum_slow" not in searched.index
-    assert searched.loc["deep_mlp_fast", ["rank", "learning_rate"]].tolist() == [1, 0.003]
-    against_mlp = table("ranking_pairs").query("against == 'deep_mlp_fast'")
-    assert against_mlp["verdict"].tolist() == ["worse"] * 4
-
 
 def test_sizes_are_compared_only_on_the_same_test_rows():
     rivals = {f"at_{n}": {"kind": "hybrid", "circuit": {"layers": n}} for n in (1, 2)}
@@ -61,7 +45,7 @@ def test_sizes_are_compared_only_on_the_same_test_rows():
     write_study({f"rows_{n}": dataset for n, dataset in shifted.items()}, rivals=rivals)
     run_stage("stats")
     assert len(table("depth")) == 6
-    assert not {"depth_by_size", "ranking"} & {path.stem for path in Path("metrics").iterdir()}
+    assert not Path("metrics/depth_by_size.csv").exists()
 
 
 def test_a_difference_between_cells_is_no_correlation_within_them():

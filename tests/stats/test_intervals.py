@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from qhead.stats.held_out import linked_groups
 from qhead.stats.intervals import Interval, difference, estimate, holm, objection, verdict
-from qhead.stats.results import linked_groups
 from qhead.stats.scores import Scored, always
 
 calibration = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "calibration.py"))

@@ -72,7 +72,7 @@ def test_a_study_with_further_test_sets():
     assert (comparisons["p_holm"] > comparisons["p"]).any()
     assert len(table("pairwise")) == 2 * 2 * 10
 
-    assert len(summary) == 12 and summary["verdict"] == "better"
+    assert summary["headline"] == summary["verdict"] == "better"
     assert summary["difference"] == pytest.approx(primary.difference, abs=1e-6)
     assert summary["commonest_accuracy"] == pytest.approx(2 / 3, abs=1e-3)
     assert said().startswith("The circuit helped. On qqp_large, quantum has")
@@ -135,7 +135,7 @@ def test_a_study_without_controls_says_so():
     assert "does not test" in said()
 
 
-def test_without_a_circuit_the_first_model_is_under_study():
+def test_without_a_circuit_a_seeded_model_is_under_study():
     analyse({"toy": pairs()}, model=None, rivals={"mlp": {"kind": "mlp"}})
     assert table("models").query("under_study")["model"].tolist() == ["mlp"]
     assert set(table("comparisons")["against"]) == {"majority", "logistic"}

@@ -1,1 +1,1 @@
-"""Scores, entanglement, statistics and the ledger of claims."""
+"""From the runs of a study to its scores, intervals and verdicts. `analysis.analyse` does all."""

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import isnan
 
-from qhead.stats.contrasts import judge, lead
-from qhead.stats.results import Result, Results, Row
+from qhead.stats.columns import Row
+from qhead.stats.contrasts import judge, lead, unfinished
+from qhead.stats.held_out import HeldOut
+from qhead.stats.results import Result, Results
 from qhead.stats.seed_tests import Welch, bonferroni, brown_forsythe, welch
 from qhead.stats.settings import StatsSettings
 
@@ -17,12 +19,16 @@ FAMILIES = ("primary", "controls", "circuits", "baselines", "rules")
 Pair = tuple[Result, Result]
 
 
-def comparison_rows(results: Results, settings: StatsSettings) -> Iterator[Row]:
-    for dataset in results.tests:
-        for metric in COMPARED_METRICS:
-            families = _families(results, dataset, metric)
+def compared_metrics(on: HeldOut) -> list[str]:
+    return list(dict.fromkeys((*COMPARED_METRICS, on.metric)))
+
+
+def comparison_rows(results: Results) -> Iterator[Row]:
+    for on in results.test_sets.values():
+        for metric in compared_metrics(on):
+            families = _families(results, on, metric)
             for family in FAMILIES:
-                yield from _judge(family, families[family], metric, settings)
+                yield from _judge(family, families[family], metric, results.settings)
 
 
 def pairwise_rows(results: Results) -> Iterator[Row]:
@@ -39,13 +45,13 @@ def pairwise_rows(results: Results) -> Iterator[Row]:
                 }
 
 
-def _families(results: Results, dataset: str, metric: str) -> dict[str, list[Pair]]:
-    models = results.tests[dataset]
-    is_headline = dataset == results.primary_set.name and metric == "accuracy"
+def _families(results: Results, on: HeldOut, metric: str) -> dict[str, list[Pair]]:
+    models = results.tests[on.name]
+    is_headline = on is results.primary_set and metric == on.metric
     families = defaultdict(list)
     for name, against in models.items():
         design = against.design
-        model = models.get(design.of or results.subject.name)
+        model = models.get(design.of or results.subject)
         if model is None or model is against or isnan(model.mean(metric)):
             continue
         is_primary = is_headline and results.twin is not None and name == results.twin.name
@@ -57,6 +63,8 @@ def _judge(family: str, pairs: list[Pair], metric: str, settings: StatsSettings)
     rows = judge([lead(*pair, metric) for pair in pairs], settings)
     for pair, row, (test, p) in zip(pairs, rows, _welch_tests(pairs, metric), strict=True):
         model, against = pair
+        if note := unfinished(row["verdict"], model, against):
+            row |= {"verdict": "inconclusive", "note": note}
         yield {
             **_names(pair, metric),
             **row,
@@ -84,6 +92,6 @@ def _names(pair: Pair, metric: str) -> Row:
     return {
         "dataset": model.on.name,
         "metric": metric,
-        "model": model.design.name,
-        "against": against.design.name,
+        "model": model.name,
+        "against": against.name,
     }

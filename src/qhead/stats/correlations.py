@@ -3,31 +3,32 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
-from qhead.stats.results import Results, Row
+from qhead.stats.columns import Row
+from qhead.stats.results import Results
+from qhead.stats.runs import Measures
 from qhead.stats.scores import Floats
 from qhead.stats.seed_tests import deviation
 
 
-def correlation_rows(results: Results, entanglement: pd.DataFrame, alpha: float) -> Iterator[Row]:
-    """`entanglement` is indexed by data set, model and seed."""
+def correlation_rows(results: Results, entanglement: Measures) -> Iterator[Row]:
     for dataset, models in results.tests.items():
         circuits = [result for result in models.values() if result.design.circuit is not None]
+        features = models[results.subject].design.features if results.subject in models else None
         for inputs in ("uniform", "rows"):
-            q_of = entanglement[f"q_{inputs}_after"].to_dict()
             within, across = [], []
             for result in circuits:
-                design = result.design
-                q = [q_of[run.dataset, design.name, run.seed] for run in result.runs]
+                q = entanglement.of(result.runs, f"q_{inputs}_after")
+                if np.isnan(q).any():
+                    continue
                 points = np.column_stack([q, result.scores("accuracy")])
-                within.append(("within_model", design.name, points))
+                within.append(("within_model", result.name, points))
                 # Other features move accuracy by themselves.
-                if design.role == "circuit" and design.features == results.subject.features:
+                if (result.design.role, result.design.features) == ("circuit", features):
                     across.append(points.mean(axis=0))
             for scope, model, points in [("across_models", "", np.array(across)), *within]:
-                if found := pearson(points, alpha):
+                if found := pearson(points, results.settings.alpha):
                     yield {
                         "dataset": dataset,
                         "inputs": inputs,

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from math import atanh, tanh
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
-from qhead.models.settings import Design
-from qhead.stats.columns import Q
-from qhead.stats.contrasts import Contrast, accuracy, judge, lead
+from qhead.stats.columns import Q, Row
+from qhead.stats.contrasts import Contrast, judge, lead, score_bounds
 from qhead.stats.intervals import Interval, contrast, objection
-from qhead.stats.results import Result, Results, Row
+from qhead.stats.results import Result, Results
+from qhead.stats.runs import Measures
 from qhead.stats.scores import Floats
-from qhead.stats.settings import StatsSettings
 
 # Two depths are one comparison, which comparisons.csv already has.
 LEAST_DEPTHS = 3
@@ -25,23 +23,27 @@ Ladder = dict[int, Result]
 class Depths:
     """A ladder for each data set that has one, from the fewest training rows to the most."""
 
-    def __init__(self, results: Results, settings: StatsSettings) -> None:
-        self.subject, self.settings = results.subject, settings
-        sets = sorted(results.deciding_sets, key=lambda on: on.training_rows)
+    def __init__(self, results: Results, entanglement: Measures) -> None:
+        self.subject, self.settings = results.subject, results.settings
+        self.entanglement = entanglement
+        sets = sorted(results.deciding_sets, key=lambda on: (on.training_rows, on.name))
         ladders = (self._ladder(results.tests[on.name]) for on in sets)
         self.ladders = [ladder for ladder in ladders if len(ladder) >= LEAST_DEPTHS]
 
-    def rows(self, entanglement: pd.DataFrame) -> Iterator[Row]:
+    def rows(self) -> Iterator[Row]:
         for ladder in self.ladders:
             subject, others = self._divide(ladder)
             leads = judge([lead(other, subject) for other in others.values()], self.settings)
             by_layers = dict(zip(others, leads, strict=True))
             for layers, result in ladder.items():
+                low, high = score_bounds(result, "accuracy", self.settings.alpha)
                 yield {
                     **_cell(result, layers),
-                    **accuracy(result, self.settings.alpha),
+                    "accuracy": result.mean("accuracy"),
+                    "accuracy_low": low,
+                    "accuracy_high": high,
                     **by_layers.get(layers, {}),
-                    **_measured(result, entanglement)[list(Q)].mean().to_dict(),
+                    **self.entanglement.means(result.runs, Q),
                 }
 
     def interactions(self) -> list[Row]:
@@ -57,7 +59,7 @@ class Depths:
             for layers in sorted(others.keys() & big.keys()):
                 cells = (others[layers], subject, big[layers], big_subject)
                 four = [result.estimate("accuracy") for result in cells]
-                names = {"against": self.subject.name, "largest_rows": largest.training_rows}
+                names = {"against": self.subject, "largest_rows": largest.training_rows}
                 contrasts.append(
                     Contrast(
                         _cell(others[layers], layers) | names,
@@ -67,14 +69,16 @@ class Depths:
                 )
         return judge(contrasts, self.settings)
 
-    def correlations(self, entanglement: pd.DataFrame) -> Iterator[Row]:
+    def correlations(self) -> Iterator[Row]:
         """Of Q with accuracy, among runs that differ in their seed alone."""
         for ladder in self.ladders:
             on = self._divide(ladder)[0].on
             for inputs in ("uniform", "rows"):
                 column = f"q_{inputs}_after"
                 cells = [
-                    np.column_stack([_measured(own, entanglement)[column], own.scores("accuracy")])
+                    np.column_stack(
+                        [self.entanglement.of(own.runs, column), own.scores("accuracy")]
+                    )
                     for own in ladder.values()
                 ]
                 if found := within_cells(cells, self.settings.alpha):
@@ -82,19 +86,18 @@ class Depths:
                     yield names | {"inputs": inputs} | found
 
     def _ladder(self, models: dict[str, Result]) -> Ladder:
-        if self.subject.name not in models:
+        if self.subject not in models:
             return {}
+        subject = models[self.subject]
         ladder: Ladder = {}
-        for result in (models[self.subject.name], *models.values()):
-            design = result.design
-            if design.settings and _but_for_depth(design) == _but_for_depth(self.subject):
-                ladder.setdefault(design.settings.layers, result)
+        for result in (subject, *(models[name] for name in sorted(models))):
+            if result.design.settings and _but_for_depth(result) == _but_for_depth(subject):
+                ladder.setdefault(result.design.settings.layers, result)
         return dict(sorted(ladder.items()))
 
     def _divide(self, ladder: Ladder) -> tuple[Result, Ladder]:
-        assert self.subject.settings
-        others = dict(ladder)
-        return others.pop(self.subject.settings.layers), others
+        subject = next(own for own in ladder.values() if own.name == self.subject)
+        return subject, {layers: own for layers, own in ladder.items() if own is not subject}
 
 
 def within_cells(cells: list[Floats], alpha: float) -> Row | None:
@@ -116,15 +119,14 @@ def within_cells(cells: list[Floats], alpha: float) -> Row | None:
     }
 
 
-def _but_for_depth(design: Design) -> Row:
-    free = dict.fromkeys(("name", "datasets", "circuit"), True)
-    return design.model_dump(exclude={**free, "settings": {"layers"}})
+def _but_for_depth(result: Result) -> tuple[Row, set[str]]:
+    """Models that were offered the same candidates are alike, whichever each of them chose."""
+    candidates = {trial["settings"] for trial in result.runs[0].trials}
+    free = ("name", "datasets", "circuit", *(("train", "options") if candidates else ()))
+    exclude = {**dict.fromkeys(free, True), "settings": {"layers"}}
+    return result.design.model_dump(exclude=exclude), candidates
 
 
 def _cell(result: Result, layers: int) -> Row:
-    on, model = result.on, result.design.name
+    on, model = result.on, result.name
     return {"dataset": on.name, "training_rows": on.training_rows, "model": model, "layers": layers}
-
-
-def _measured(result: Result, entanglement: pd.DataFrame) -> pd.DataFrame:
-    return entanglement.loc[[(run.dataset, run.design.name, run.seed) for run in result.runs]]

@@ -7,6 +7,7 @@ estimated and taken out of the second. docs/statistics.md has the formulas.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -19,6 +20,23 @@ LEAST_ROWS = 2
 # With fewer independent groups of rows, or rows of a class, the normal approximation is poor.
 LEAST_GROUPS = 20
 LEAST_OF_A_CLASS = 5
+# In cross-validation two rows of different folds each help to train the other's model, so their
+# errors go together. That adds nothing to the rows' variance for a stable learner, and doubles it
+# if pairs of rows decide everything. No estimate from the folds is unbiased, so it is a constant,
+# which benchmarks/calibration.py checks.
+SHARED_TRAINING = 1.5
+
+ONE_SEED = "one seed cannot show how much training varies"
+
+
+class Growth(NamedTuple):
+    """How many times more test rows and seeds a study is imagined to have."""
+
+    rows: float
+    seeds: int
+
+
+NO_GROWTH = Growth(1, 1)
 
 
 @dataclass(frozen=True)
@@ -54,11 +72,20 @@ class Estimate:
     group_effects: Floats  # each group of rows' influence on the mean
     group_df: float
     least_se: float
+    inflation: float  # of the variance over rows
+    rows_short: float  # above 1, how many times more rows a verdict needs
     flaw: str  # why no verdict may rest on this, if none may
     one_class: bool  # in every run
 
 
-def estimate(runs: Sequence[Scored], metric: str, groups: Indices, *, seeded: bool) -> Estimate:
+def estimate(
+    runs: Sequence[Scored],
+    metric: str,
+    groups: Indices,
+    *,
+    seeded: bool,
+    cross_validated: bool = False,
+) -> Estimate:
     """Summarise a model's runs. `groups` numbers the rows from 0, giving linked rows one number.
 
     `seeded` is false for a rule, whose one run is all that there is to know of it.
@@ -79,13 +106,17 @@ def estimate(runs: Sequence[Scored], metric: str, groups: Indices, *, seeded: bo
     # Other scores weigh the classes alike, so a row of the rarest moves them most.
     rows = len(groups) if metric == "accuracy" else len(of_class) * of_class.min()
 
+    rarest = float(of_class.min()) if len(of_class) > 1 else 1
+    groups_short = LEAST_GROUPS / even_groups
+    class_short = 0 if metric == "accuracy" else LEAST_OF_A_CLASS / rarest
+
     flaw = ""
-    if even_groups < LEAST_GROUPS:
+    if groups_short > 1:
         flaw = f"the test set has fewer than {LEAST_GROUPS} independent rows"
-    elif metric != "accuracy" and (len(of_class) < 2 or of_class.min() < LEAST_OF_A_CLASS):
+    elif class_short > 1:
         flaw = f"a class has fewer than {LEAST_OF_A_CLASS} test rows"
     elif seeded and seeds == 1:
-        flaw = "one seed cannot show how much training varies"
+        flaw = ONE_SEED
     return Estimate(
         mean=float(scores.mean()),
         seeds=seeds,
@@ -94,6 +125,8 @@ def estimate(runs: Sequence[Scored], metric: str, groups: Indices, *, seeded: bo
         group_effects=group_effects,
         group_df=max(even_groups - 1, 1),
         least_se=LEAST_ROWS / float(rows),
+        inflation=SHARED_TRAINING if cross_validated else 1,
+        rows_short=max(groups_short, class_short),
         flaw=flaw,
         one_class=all(run.one_class for run in runs),
     )
@@ -101,15 +134,17 @@ def estimate(runs: Sequence[Scored], metric: str, groups: Indices, *, seeded: bo
 
 def interval(model: Estimate) -> Interval:
     """For one model's score."""
-    return _combine(model.mean, model.group_effects, [model])
+    return _combine(model.mean, model.group_effects, [model], NO_GROWTH)
 
 
-def difference(model: Estimate, against: Estimate) -> Interval:
+def difference(model: Estimate, against: Estimate, growth: Growth = NO_GROWTH) -> Interval:
     """For `model` minus `against`: paired by row, with independent seeds."""
-    return contrast((1, -1), (model, against))
+    return contrast((1, -1), (model, against), growth)
 
 
-def contrast(weights: Iterable[float], models: Sequence[Estimate]) -> Interval:
+def contrast(
+    weights: Iterable[float], models: Sequence[Estimate], growth: Growth = NO_GROWTH
+) -> Interval:
     """For a weighted sum of scores on the same rows."""
     terms = [
         replace(
@@ -122,7 +157,7 @@ def contrast(weights: Iterable[float], models: Sequence[Estimate]) -> Interval:
         for weight, model in zip(map(float, weights), models, strict=True)
     ]
     effects = np.sum([term.group_effects for term in terms], axis=0)
-    return _combine(sum(term.mean for term in terms), effects, terms)
+    return _combine(sum(term.mean for term in terms), effects, terms, growth)
 
 
 def objection(model: Estimate, against: Estimate) -> str:
@@ -139,6 +174,13 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
 
 
+def holm_alphas(p_values: Sequence[float], alpha: float) -> list[float]:
+    """The error rate that Holm's method holds each test to. From its first failure, that stays."""
+    rejected = np.sum(np.array(holm(p_values)) < alpha)
+    steps = np.minimum(np.argsort(np.argsort(p_values)), rejected)
+    return (alpha / (len(p_values) - steps)).tolist()
+
+
 def verdict(value: float, p: float, p_equivalence: float, alpha: float) -> str:
     """Equivalence is tested at `alpha / 2`, so that one interval decides every verdict."""
     if p < alpha:
@@ -146,17 +188,26 @@ def verdict(value: float, p: float, p_equivalence: float, alpha: float) -> str:
     return "equivalent" if p_equivalence < alpha / 2 else "inconclusive"
 
 
-def _combine(value: float, group_effects: Floats, models: list[Estimate]) -> Interval:
-    seeded = [model for model in models if model.seeds > 1]
-    of_seeds = sum(model.seed_variance for model in seeded)
+def _combine(
+    value: float, group_effects: Floats, models: list[Estimate], growth: Growth
+) -> Interval:
+    first, seeded = models[0], [model for model in models if model.seeds > 1]
     of_rows = max(_variance_of_sum(group_effects) - sum(m.shared_variance for m in seeded), 0)
-    df = models[0].group_df
+    of_rows *= first.inflation / growth.rows
+    # More rows shrink only the part of a seed's variance that it shares with them.
+    of_each = [
+        (m.seed_variance - m.shared_variance * (1 - 1 / growth.rows)) / growth.seeds for m in seeded
+    ]
+    of_seeds, df = sum(of_each), first.group_df * growth.rows
     if of_seeds > 0:
-        seed_df = of_seeds**2 / sum(m.seed_variance**2 / (m.seeds - 1) for m in seeded)  # Welch's
+        seed_df = 1 / sum(  # Welch's
+            (own / of_seeds) ** 2 / (model.seeds * growth.seeds - 1)
+            for own, model in zip(of_each, seeded, strict=True)
+        )
         # Satterthwaite would square these shares, and trust a few seeds that happen to agree.
         share = of_seeds / (of_seeds + of_rows)
         df = 1 / (share / seed_df + (1 - share) / df)
-    return Interval(value, max((of_seeds + of_rows) ** 0.5, models[0].least_se), df)
+    return Interval(value, max((of_seeds + of_rows) ** 0.5, first.least_se / growth.rows), df)
 
 
 def _variance_of_sum(group_effects: Floats) -> float:

@@ -91,9 +91,10 @@ class Scored:
             case "balanced_accuracy":
                 surprise = correct - self._recalls[labels]
                 return surprise / (self._actual[labels] * len(self._present))
-            case "f1":
+            case "f1" | "macro_f1":
+                averaged = self._averaged if metric == "f1" else self._present
                 weights = np.zeros_like(self._f1s)
-                weights[self._averaged] = 1 / len(self._averaged)
+                weights[averaged] = 1 / len(averaged)
                 return self._f1_influence(weights)
             case "weighted_f1":
                 # A row also moves the weight of its class.

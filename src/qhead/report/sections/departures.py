@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from qhead.report.blocks import Aside
 from qhead.report.study import Study
-from qhead.stats.paraphrase import paper
+from qhead_papers.paraphrase import paper
 
 
 def departures(study: Study) -> Iterator[Aside]:

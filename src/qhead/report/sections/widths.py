@@ -9,7 +9,7 @@ from qhead.report.plot import INK, Key, Plot, axis, percent_axis, whiskers
 from qhead.report.study import Row, Rows, Study
 from qhead.report.style import COMMONEST, PAPER, model_key, role_key, twin_key
 from qhead.report.words import METRICS, capital, number, percent, with_deviation
-from qhead.stats.classification.paper import BASELINES, NARROWEST, WIDEST
+from qhead_papers.classification.paper import BASELINES, NARROWEST, WIDEST
 
 SPLITS = ("train", "validation", "test")
 CHOSEN = Key("chosen on validation", INK, "star")

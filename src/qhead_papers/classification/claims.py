@@ -5,28 +5,46 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import kendalltau
 
-from qhead.stats.classification import paper
-from qhead.stats.classification.paper import NARROWEST, WIDEST
-from qhead.stats.classification.widths import chosen, hybrids
-from qhead.stats.contrasts import lead
-from qhead.stats.evidence import (
+from qhead.stats.claims.evidence import Evidence, Untestable
+from qhead.stats.claims.ledger import Claim, ledger
+from qhead.stats.claims.parts import (
     INCONCLUSIVE,
     NOT_SUPPORTED,
     SUPPORTED,
-    Evidence,
     Part,
     Rule,
-    Untestable,
     as_printed,
     at_least,
     judged,
     untested,
     within,
 )
+from qhead.stats.columns import Row
+from qhead.stats.contrasts import lead
 from qhead.stats.intervals import Interval, contrast, objection
-from qhead.stats.ledger import Claim
+from qhead.stats.results import Result
+from qhead_papers.classification import paper
+from qhead_papers.classification.paper import NARROWEST, WIDEST
+from qhead_papers.classification.widths import (
+    TrainingTime,
+    chosen,
+    hybrids,
+    read_times,
+    width,
+    width_rows,
+)
 
 WIDTHS = list(range(NARROWEST, WIDEST + 1))
+TIMES = "../../benchmarks/results/classification.json"  # from the study's folder
+
+
+def tables(evidence: Evidence) -> dict[str, list[Row]]:
+    return {
+        "paper": [figure._asdict() for figure in paper.figures()],
+        **ledger(CLAIMS, evidence),
+        "widths": list(width_rows(evidence.results)),
+        "training_times": [time.model_dump() for time in _times(evidence)],
+    }
 
 
 def no_worse_than_baselines(evidence: Evidence) -> Iterator[Part]:
@@ -43,7 +61,8 @@ def no_worse_than_baselines(evidence: Evidence) -> Iterator[Part]:
             try:
                 if hybrid is None:
                     raise Untestable(f"the paper's hybrid was not run on {dataset}")
-                _, found, flaw = lead(hybrid, evidence.result(baseline, dataset), "weighted_f1")
+                ours, against = (_result(evidence, own, dataset) for own in (name, baseline))
+                _, found, flaw = lead(ours, against, "weighted_f1")
             except Untestable as lack:
                 yield untested(*heading, lack)
             else:
@@ -55,8 +74,11 @@ def accuracy_holds(evidence: Evidence) -> Iterator[Part]:
     for dataset, (_, spread) in paper.ACCURACY.items():
         printed = f"within {100 * spread:g} points" if spread > 0.01 else "within 1 point"
         widths = hybrids(evidence.results, dataset)
-        if [own.design.qubits for own in widths] != WIDTHS:
-            lack = Untestable(f"the paper's hybrid was not run once at each width on {dataset}")
+        try:
+            if list(map(width, widths)) != WIDTHS:
+                raise Untestable(f"the paper's hybrid was not run once at each width on {dataset}")
+            widths = [_result(evidence, own.name, dataset) for own in widths]
+        except Untestable as lack:
             yield untested("accuracy, each width minus their mean", dataset, printed, lack)
             continue
         estimates = [own.estimate("accuracy") for own in widths]
@@ -83,7 +105,7 @@ def time_grows(evidence: Evidence) -> Iterator[Part]:
     for dataset in paper.LARGER_CORPORA:
         narrow, wide = paper.SECONDS[dataset]
         heading = (measure, dataset, f"{wide / narrow:.2f}")
-        times = {own.qubits: own.seconds for own in evidence.times if own.dataset == dataset}
+        times = {own.qubits: own.seconds for own in _times(evidence) if own.dataset == dataset}
         if not times.keys() >= set(WIDTHS):
             lack = Untestable("benchmarks/classification.py has not timed each width")
             yield untested(*heading, lack)
@@ -101,15 +123,25 @@ def time_grows(evidence: Evidence) -> Iterator[Part]:
         yield Part(*heading, verdict, reason, ratio, unit="ratio")
 
 
-CLAIMS = (
+CLAIMS: tuple[Claim[Evidence], ...] = (
     Claim(
         "The hybrid equals or beats the linear and MLP heads on every corpus.",
         no_worse_than_baselines,
-        None,
     ),
-    Claim(f"Its accuracy holds from {NARROWEST} to {WIDEST} qubits.", accuracy_holds, None),
-    Claim("On the larger corpora, training time grows with the qubits.", time_grows, None),
+    Claim(f"Its accuracy holds from {NARROWEST} to {WIDEST} qubits.", accuracy_holds),
+    Claim("On the larger corpora, training time grows with the qubits.", time_grows),
 )
+
+
+def _result(evidence: Evidence, model: str, dataset: str) -> Result:
+    result = evidence.result(model, dataset, paper.PROTOCOL)
+    if result.design.features != "pca":
+        raise Untestable(f"{model} has other features than the paper's")
+    return result
+
+
+def _times(evidence: Evidence) -> list[TrainingTime]:
+    return read_times(evidence.study.folder / TIMES)
 
 
 def _one_of(

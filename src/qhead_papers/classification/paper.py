@@ -3,10 +3,30 @@
 from collections.abc import Iterator
 
 from qhead.models.settings import Design
-from qhead.stats.printed import Figure
+from qhead.stats.claims.evidence import Figure, Protocol
 
 NARROWEST, WIDEST = 2, 10
 BASELINES = ("linear", "mlp")
+
+PROTOCOL = Protocol(
+    {
+        "data": {name: {"corpus": name} for name in ("imdb", "spam", "sst2", "yelp", "twitter")},
+        "encoder": {
+            "name": "google-bert/bert-base-uncased",
+            "max_tokens": 25,
+            "pooling": "first_token",
+        },
+        "features": {"pca": {"components": None}},
+        "train": {
+            "learning_rate": 0.001,
+            "epochs": 10,
+            "patience": 10,
+            "batch_size": 32,
+            "class_weighted": True,
+        },
+    },
+    free=("split_seed", "revision"),
+)
 
 # The hybrid's accuracy over its widths, and the spread that the paper prints after it.
 ACCURACY = {

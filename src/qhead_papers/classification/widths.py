@@ -7,8 +7,9 @@ from pydantic import BaseModel, PositiveFloat, ValidationError
 
 from qhead.base.errors import QheadError
 from qhead.base.settings import explain
-from qhead.stats.classification import paper
-from qhead.stats.results import Result, Results, Row
+from qhead.stats.columns import Row
+from qhead.stats.results import Result, Results
+from qhead_papers.classification import paper
 
 
 class TrainingTime(BaseModel):
@@ -32,25 +33,34 @@ def read_times(path: Path) -> list[TrainingTime]:
         raise QheadError(explain(error, str(path))) from None
 
 
+def width(hybrid: Result) -> int:
+    assert hybrid.design.circuit
+    return hybrid.design.circuit.qubits
+
+
 def hybrids(results: Results, dataset: str) -> list[Result]:
     """From the narrowest."""
     found = (own for own in results.tests.get(dataset, {}).values() if paper.is_hybrid(own.design))
-    return sorted(found, key=lambda own: own.design.qubits or 0)
+    return sorted(found, key=lambda own: (width(own), own.name))
 
 
 def chosen(results: Results, dataset: str) -> Result | None:
     """The width with the best weighted F1 on validation, and the narrowest of any that tie."""
     widths = hybrids(results, dataset)
-    return max(widths, key=lambda own: results.validated(own, "weighted_f1"), default=None)
+    return max(widths, key=lambda own: _validated(results, own), default=None)
 
 
 def width_rows(results: Results) -> Iterator[Row]:
-    for dataset in results.validation:
+    for dataset in results.tests:
         for result in hybrids(results, dataset):
             yield {
                 "dataset": dataset,
                 "model": result.design.name,
-                "qubits": result.design.qubits,
-                "validation_weighted_f1": results.validated(result, "weighted_f1"),
+                "qubits": width(result),
+                "validation_weighted_f1": _validated(results, result),
                 "chosen": result is chosen(results, dataset),
             }
+
+
+def _validated(results: Results, hybrid: Result) -> float:
+    return results.validation[hybrid.on.trained_on][hybrid.name].mean("weighted_f1")

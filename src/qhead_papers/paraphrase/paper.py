@@ -4,8 +4,25 @@ from collections.abc import Iterator
 
 from qhead.circuits.settings import CircuitSettings
 from qhead.models.settings import Design
-from qhead.stats.printed import Figure
+from qhead.stats.claims.evidence import Figure, Protocol
 
+PROTOCOL = Protocol(
+    {
+        "data": {
+            "mrpc": {"corpus": "mrpc"},
+            "qqp": {"corpus": "qqp", "train": 8000, "validation": 1000, "test": 1000},
+        },
+        "encoder": {"name": "sentence-transformers/all-MiniLM-L6-v2", "max_tokens": 256},
+        "features": {"pca": {"components": 40}},
+        "train": {
+            "learning_rate": 0.001,
+            "epochs": 50,
+            "patience": 10,
+            "batch_size": {"mrpc": 8, "qqp": 32},
+        },
+    },
+    free=("large", "paws", "split_seed", "revision"),
+)
 CIRCUITS = {
     name: CircuitSettings(qubits=10, layers=layers, ansatz=ansatz, encoding=encoding)
     for name, layers, ansatz, encoding in [

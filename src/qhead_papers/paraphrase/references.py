@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, PositiveInt
 
-from qhead.stats.records import read_records
+from qhead.stats.claims.records import read_records
 from qhead.tables.dataset import Dataset
 from qhead.tables.fingerprint import splits_fingerprint
 
 
-class ReferenceRun(BaseModel):
+class Reference(BaseModel):
     """One row of references.csv: a single run, scored on a test split."""
 
     dataset: str
@@ -26,9 +26,9 @@ class ReferenceRun(BaseModel):
     splits: str
 
 
-def read_references(path: Path, datasets: Mapping[str, Dataset]) -> list[ReferenceRun]:
+def read_references(path: Path, datasets: Mapping[str, Dataset]) -> list[Reference]:
     """The runs that were made on these very splits. A study without the file has none."""
-    runs = read_records(path, ReferenceRun)
+    runs = read_records(path, Reference)
     wanted = datasets.keys() & {run.dataset for run in runs}
     own = {name: splits_fingerprint(datasets[name]) for name in wanted}
     return [run for run in runs if own.get(run.dataset) == run.splits]

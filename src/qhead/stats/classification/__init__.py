@@ -1,1 +1,0 @@
-"""Study 2: the figures and claims of Masum et al., arXiv 2511.17677."""

@@ -1,1 +1,0 @@
-"""Study 1: the figures and claims of Nausheen, Ahmed and Riaz."""
