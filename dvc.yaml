@@ -1,62 +1,74 @@
-# Each stage depends on the library folders that it imports, and no others, so that editing the
-# report retrains nothing.
-vars:
-  - library: src/qhead
-
+# Written from the definition in qhead/study/pipeline.py.
 stages:
   plan:
-    desc: Validate every parameter, and resolve each model to a design
+    desc: Validate every parameter
     cmd: python stages/plan.py
     deps:
       - stages/plan.py
       - stages/layout.py
-      - ${library}
+      - src/qhead
+      - src/qhead_papers
       - my_circuits.py
     params:
       - params.yaml:
     outs:
-      - data/designs
       - data/validated
-
+      - data/code.json
   download:
-    desc: Fetch or read the corpora, and split them
+    desc: Fetch or read the data sets, and split them
     cmd: python stages/download.py
     deps:
       - stages/download.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/tables
+      - src/qhead/base
+      - src/qhead/tables
+      - src/qhead_papers
       - data/validated
-    params: [data]
-    outs: [data/splits]
-
+    params:
+      - data
+    outs:
+      - data/splits
   embed:
     desc: Embed each distinct text once
     cmd: python stages/embed.py
     deps:
       - stages/embed.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/tables
-      - ${library}/features
+      - src/qhead/base
+      - src/qhead/tables
+      - src/qhead/features
       - data/splits
-    params: [encoder]
-    outs: [data/embeddings]
-
+    params:
+      - encoder
+    outs:
+      - data/embeddings
   pca:
     desc: Fit each feature set on the training rows, and apply it to all
     cmd: python stages/pca.py
     deps:
       - stages/pca.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/tables
-      - ${library}/features
+      - src/qhead/base
+      - src/qhead/tables
+      - src/qhead/features
       - data/splits
       - data/embeddings
-    params: [features]
-    outs: [data/features]
-
+    params:
+      - features
+    outs:
+      - data/features
+  design:
+    desc: Resolve each model to the designs that it chooses among
+    cmd: python stages/design.py paws paws_test
+    deps:
+      - stages/design.py
+      - stages/layout.py
+      - src/qhead
+      - params.yaml
+      - data/code.json
+      - data/features
+    outs:
+      - data/designs
   train_quantum:
     foreach: ${seeds}
     do:
@@ -64,149 +76,163 @@ stages:
       deps:
         - stages/train.py
         - stages/layout.py
-        - ${library}/base
-        - ${library}/circuits
-        - ${library}/models
-        - ${library}/training
-        - data/features
         - data/designs/quantum.json
-      params: [train]
       outs:
-        - data/runs/quantum/${item}
-
+        - data/fits/quantum/${item}.zip
   train:
     matrix:
       model: ${rivals}
-      seed: ${seeds}
-    cmd: python stages/train.py ${item.model} ${item.seed}
+      seeds: ${seeds}
+    cmd: python stages/train.py ${item.model} ${item.seeds}
     deps:
       - stages/train.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/circuits
-      - ${library}/models
-      - ${library}/training
-      - data/features
       - data/designs/${item.model}.json
-    params: [train]
     outs:
-      - data/runs/${item.model}/${item.seed}
-
+      - data/fits/${item.model}/${item.seeds}.zip
   solve:
-    foreach: ${rules}
-    do:
-      cmd: python stages/train.py ${item}
-      deps:
-        - stages/train.py
-        - stages/layout.py
-        - ${library}/base
-        - ${library}/circuits
-        - ${library}/models
-        - ${library}/training
-        - data/features
-        - data/designs/${item}.json
-      params: [train]
-      outs:
-        - data/runs/${item}/0
-
-  evaluate_paws:
-    desc: Score the QQP models on PAWS
-    cmd: python stages/evaluate_paws.py
+    matrix:
+      model: ${rules}
+    cmd: python stages/train.py ${item.model} 0
     deps:
-      - stages/evaluate_paws.py
+      - stages/train.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/circuits
-      - ${library}/models
-      - ${library}/training
+      - data/designs/${item.model}.json
+    outs:
+      - data/fits/${item.model}/0.zip
+  collect:
+    desc: Unpack a complete folder for each run
+    cmd: python stages/collect.py
+    deps:
+      - stages/collect.py
+      - stages/layout.py
+      - src/qhead/base
+      - src/qhead/fitting
       - data/designs
-      - data/features
+      - data/fits
+    params:
+      - seeds
+    outs:
       - data/runs
-    params: [seeds]
-    outs: [data/paws.safetensors]
-
+      - data/runs.json
+  evaluate_paws:
+    desc: Score the models on paws and paws_test
+    cmd: python stages/evaluate.py evaluate_paws paws paws_test
+    deps:
+      - stages/evaluate.py
+      - stages/layout.py
+      - src/qhead/base
+      - src/qhead/circuits
+      - src/qhead/training
+      - src/qhead/models
+      - src/qhead/fitting
+      - data/features
+      - data/runs.json
+    outs:
+      - data/evaluations/evaluate_paws.safetensors
   entanglement:
     desc: Measure each circuit before and after training
     cmd: python stages/entanglement.py
     deps:
       - stages/entanglement.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/circuits
-      - ${library}/models
-      - ${library}/stats
-      - data/designs
+      - src/qhead/base
+      - src/qhead/circuits
+      - src/qhead/training
+      - src/qhead/models
+      - src/qhead/fitting
+      - src/qhead/stats
       - data/features
-      - data/runs
-    params: [seeds]
-    outs: [data/measures/entanglement.csv]
-
+      - data/runs.json
+    outs:
+      - data/measures/entanglement.csv
   hardware:
     desc: Score the circuits under shots and noise, and count their cost on a device
     cmd: python stages/hardware.py
     deps:
       - stages/hardware.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/circuits
-      - ${library}/models
-      - ${library}/training
-      - ${library}/hardware
-      - data/designs
+      - src/qhead/base
+      - src/qhead/circuits
+      - src/qhead/training
+      - src/qhead/models
+      - src/qhead/fitting
+      - src/qhead/hardware
       - data/features
-      - data/runs
-    params: [seeds, hardware]
-    outs: [data/measures/hardware.csv, data/measures/transpiled.csv]
-
+      - data/runs.json
+    params:
+      - hardware
+    outs:
+      - data/measures/hardware.csv
+      - data/measures/transpiled.csv
   stats:
-    desc: Score every run, compare the models, and judge the paper's claims
+    desc: Score every run, compare the models, and judge any paper's claims
     cmd: python stages/stats.py
     deps:
       - stages/stats.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/tables
-      - ${library}/circuits
-      - ${library}/models
-      - ${library}/stats
+      - src/qhead/base
+      - src/qhead/tables
+      - src/qhead/circuits
+      - src/qhead/training
+      - src/qhead/models
+      - src/qhead/fitting
+      - src/qhead/stats
+      - src/qhead_papers
       - data/designs
       - data/splits
       - data/embeddings
-      - data/runs
-      - data/paws.safetensors
+      - data/runs.json
       - data/measures
+      - data/evaluations
       - references.csv
-    params: [seeds, stats, study.paper]
+      - benchmarks/results/prediction.json
+    params:
+      - stats
+      - study
+      - data
+      - encoder
+      - features
+      - train
     outs:
-      - metrics: {cache: false}
-
+      - metrics:
+          cache: false
   report:
     desc: Write the report, and print the results
     cmd: python stages/report.py
     deps:
       - stages/report.py
       - stages/layout.py
-      - ${library}/base
-      - ${library}/tables
-      - ${library}/circuits
-      - ${library}/models
-      - ${library}/stats
-      - ${library}/hardware
-      - ${library}/report
+      - src/qhead/base
+      - src/qhead/tables
+      - src/qhead/features
+      - src/qhead/circuits
+      - src/qhead/training
+      - src/qhead/models
+      - src/qhead/fitting
+      - src/qhead/stats
+      - src/qhead/hardware
+      - src/qhead/report
+      - src/qhead_papers
       - data/designs
       - data/splits
       - data/embeddings
+      - data/runs.json
       - metrics
       - references.csv
       - benchmarks/results/prediction.json
-    params: [study, stats.alpha]
-    outs: [report/index.html]
-
-metrics: [metrics/summary.json]
-
+    params:
+      - study
+      - stats
+    outs:
+      - report/index.html
+metrics:
+  - metrics/summary.json
 plots:
   - Learning curve of the model under study:
       x: epoch
       y:
-        metrics/headline_curve.csv: [train_loss, validation_loss]
+        metrics/headline_curve.csv:
+          - train_loss
+          - validation_loss
       y_label: loss

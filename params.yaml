@@ -4,7 +4,7 @@ study:
   title: Paraphrase detection with a 10-qubit circuit
   paper: paraphrase
 
-seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+seeds: [0-9]
 
 data:
   mrpc:
@@ -52,10 +52,16 @@ rivals:
   no_circuit: {kind: no_circuit}
   separable: {kind: separable}
   frozen: {kind: frozen}
-  # The paper's other circuits.
-  quantum_v1: {kind: hybrid, circuit: {layers: 2}}
-  quantum_amplitude: {kind: hybrid, circuit: {layers: 2, encoding: amplitude}}
-  quantum_hea: {kind: hybrid, circuit: {layers: 2, ansatz: hardware_efficient}}
+  # The paper's other circuits. Stated in full, so that a change to `model` leaves them alone.
+  quantum_v1:
+    kind: hybrid
+    circuit: {qubits: 10, layers: 2, ansatz: strongly_entangling, encoding: angle}
+  quantum_amplitude:
+    kind: hybrid
+    circuit: {qubits: 10, layers: 2, ansatz: strongly_entangling, encoding: amplitude}
+  quantum_hea:
+    kind: hybrid
+    circuit: {qubits: 10, layers: 2, ansatz: hardware_efficient, encoding: angle}
   # Baselines of the same size.
   mlp: {kind: mlp, hidden: [32, 16, 8]}
   deep_mlp: {kind: mlp, hidden: [25, 18, 6]}
@@ -64,21 +70,27 @@ rivals:
   gru: {kind: gru}
   attention: {kind: attention}
   cnn: {kind: cnn}
-  # Our own head on better features, and its twin. studies/plus/ chose these settings.
+  # Our own head on better features, and its twin. Each searches these lists on validation.
   quantum_plus:
     kind: hybrid
     features: plus
-    hidden: [16]
-    learning_rate: 0.003
-    circuit: {layers: 2}
-  no_circuit_plus: {kind: no_circuit, of: quantum_plus, learning_rate: 0.001}
+    hidden: [[10], [16]]
+    learning_rate: [0.001, 0.003]
+    circuit: {qubits: 10, layers: 2, ansatz: strongly_entangling, encoding: angle}
+  no_circuit_plus: {kind: no_circuit, of: quantum_plus}
 
 # Models that need no seeds.
-rules: [majority, logistic, cosine]
+rules:
+  majority: {}
+  logistic: {}
+  cosine: {}
+  logistic_plus: {kind: logistic, features: plus}
 
 stats:
   margin: 0.01
   alpha: 0.05
+  metric: accuracy
+  dataset: qqp
 
 # Scoring the trained circuits as a device would run them.
 hardware:

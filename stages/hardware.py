@@ -2,16 +2,17 @@
 
 from functools import cache
 
+from qhead.models.heads import repeatable
+from qhead.models.hybrid import Hybrid
+from qhead.training.run import load_splits, paws_splits
+
 import layout
 
 from qhead.base.files import write_csv
 from qhead.base.progress import progress
 from qhead.hardware import cost, sweeps
 from qhead.hardware.settings import HardwareSettings
-from qhead.models.heads import repeatable
-from qhead.models.hybrid import Hybrid
 from qhead.models.saved import load_model
-from qhead.training.run import load_splits, paws_splits
 
 
 def main() -> None:

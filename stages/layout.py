@@ -4,9 +4,10 @@ Every stage imports this before qhead. Paths are relative to the study's folder.
 """
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 ROOT = Path(__file__).resolve().parents[1]
 HAS_OWN_SOURCE = (ROOT / "src/qhead").is_dir()
@@ -25,26 +26,31 @@ if not HAS_OWN_SOURCE:
         fingerprints.require_current(ROOT)
 
 if TYPE_CHECKING:
-    from qhead.models.settings import Design
+    from qhead.fitting.contender import Contender
+    from qhead.models.design import Design
+    from qhead.models.saved import SavedModel
 
 T = TypeVar("T")
 
 PARAMS = Path("params.yaml")
 VALIDATED = Path("data/validated")
-DESIGNS = Path("data/designs")
-MODEL_NAMES = DESIGNS / "all-models.json"
+OWN_CODE = Path("data/code.json")
 SPLITS = Path("data/splits")
 EMBEDDINGS = Path("data/embeddings")
 FEATURES = Path("data/features")
+DESIGNS = Path("data/designs")
+MODELS = DESIGNS / "all-models.json"
+FITS = Path("data/fits")
 RUNS = Path("data/runs")
-PAWS = Path("data/paws.safetensors")
+RUN_LIST = Path("data/runs.json")
+EVALUATIONS = Path("data/evaluations")
 MEASURES = Path("data/measures")
 METRICS = Path("metrics")
 REPORT = Path("report/index.html")
 
 
-class Run(NamedTuple):
-    design: "Design"
+class StoredRun(NamedTuple):
+    design: "Design"  # as its search chose it
     seed: int
     dataset: str
 
@@ -56,29 +62,65 @@ class Run(NamedTuple):
     def features(self) -> Path:
         return FEATURES / self.design.features / self.dataset
 
+    def load(self) -> "SavedModel":
+        from qhead.models.saved import load_model
+
+        return load_model(self.folder, trust_code=True)
+
 
 def params(key: str, kind: type[T]) -> T:
     return read_settings(PARAMS, kind, key)
 
 
-def design(model: str) -> "Design":
-    from qhead.models.settings import Design
+def contender(model: str) -> "Contender":
+    from qhead.fitting.contender import Contender
 
-    return Design(**read_json(DESIGNS / f"{model}.json"))
-
-
-def runs() -> Iterator[Run]:
-    """The runs that the parameters name now. Removed ones may still lie on disk."""
-    for model in read_json(MODEL_NAMES):
-        yield from runs_of(design(model))
+    return Contender(**read_json(DESIGNS / f"{model}.json"))
 
 
-def runs_of(model: "Design", seeds: list[int] | None = None) -> list[Run]:
-    seeds = [0] if model.role == "rule" else seeds or params("seeds", list[int])
-    return [Run(model, seed, dataset) for seed in seeds for dataset in model.datasets]
+def absent() -> dict[str, dict[str, str]]:
+    """By data set, the models that could not be made, and why."""
+    reasons: dict[str, dict[str, str]] = defaultdict(dict)
+    for model, about in read_json(MODELS).items():
+        for dataset, reason in about["absent"].items():
+            reasons[dataset][model] = reason
+    return reasons
 
 
-def execute(stage: Callable[..., None]) -> None:
+def evaluated() -> dict[str, dict[str, Any]]:
+    """By "model/seed/dataset", the probabilities on the test sets that a later stage scored."""
+    from qhead.base.arrays import load_arrays
+
+    by_run: dict[str, dict[str, Any]] = defaultdict(dict)
+    for file in sorted(EVALUATIONS.glob("*.safetensors")):
+        for key, probabilities in load_arrays(file).items():
+            run, _, split = key.rpartition("/")
+            by_run[run][split] = probabilities
+    return by_run
+
+
+def descriptions() -> dict[str, str]:
+    return {model: about["description"] for model, about in read_json(MODELS).items()}
+
+
+def seeds() -> list[int]:
+    return read_json(RUN_LIST)["seeds"]
+
+
+def runs() -> Iterator[StoredRun]:
+    from qhead.models.saved import read_description
+
+    listed = read_json(RUN_LIST)
+    for model, own in listed["models"].items():
+        designs = {
+            dataset: read_description(RUNS / model / str(own["seeds"][0]) / dataset).design
+            for dataset in own["datasets"]
+        }
+        for seed in own["seeds"]:
+            yield from (StoredRun(design, seed, dataset) for dataset, design in designs.items())
+
+
+def execute(stage: Callable[..., Any]) -> None:
     """Run a stage on its command's arguments."""
     with plain_errors():
         stage(*sys.argv[1:])

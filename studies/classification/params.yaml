@@ -4,7 +4,7 @@ study:
   title: Text classification with a circuit on BERT
   paper: classification
 
-seeds: [0, 1, 2, 3, 4]
+seeds: [0-4]
 
 data:
   imdb: {corpus: imdb}
@@ -31,7 +31,6 @@ train:
   class_weighted: true
 
 rivals:
-  # The first circuit is the model under study, and has the controls.
   quantum_10:
     kind: hybrid
     dressed: true
@@ -79,3 +78,6 @@ rules: [majority]
 stats:
   margin: 0.01
   alpha: 0.05
+  metric: accuracy
+  dataset: imdb
+  model: quantum_10

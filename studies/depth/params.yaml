@@ -4,7 +4,7 @@ study:
   title: Depth, training size and entanglement on QQP
   paper: null
 
-seeds: [0, 1, 2, 3, 4]
+seeds: [0-4]
 
 # The first three have nested training rows, and share all their other rows.
 data:
@@ -44,19 +44,24 @@ rivals:
     kind: hybrid
     circuit: {layers: 3, ansatz: hardware_efficient_ry}
     datasets: [qqp]
-  # The same two further learning rates for each of three models. A control inherits its circuit's.
-  quantum_slow: {kind: hybrid, learning_rate: 0.0003, datasets: [qqp, qqp_balanced]}
-  quantum_fast: {kind: hybrid, learning_rate: 0.003, datasets: [qqp, qqp_balanced]}
-  no_circuit_slow: {kind: no_circuit, of: quantum_slow}
-  no_circuit_fast: {kind: no_circuit, of: quantum_fast}
   deep_mlp: {kind: mlp, hidden: [25, 18, 6], datasets: [qqp, qqp_balanced]}
-  deep_mlp_slow:
-    {kind: mlp, hidden: [25, 18, 6], learning_rate: 0.0003, datasets: [qqp, qqp_balanced]}
-  deep_mlp_fast:
-    {kind: mlp, hidden: [25, 18, 6], learning_rate: 0.003, datasets: [qqp, qqp_balanced]}
+  # Three of the models again, each with the same search. A control inherits its circuit's.
+  quantum_tuned:
+    kind: hybrid
+    learning_rate: [0.0003, 0.001, 0.003]
+    datasets: [qqp, qqp_balanced]
+  no_circuit_tuned: {kind: no_circuit, of: quantum_tuned}
+  deep_mlp_tuned:
+    kind: mlp
+    hidden: [25, 18, 6]
+    learning_rate: [0.0003, 0.001, 0.003]
+    datasets: [qqp, qqp_balanced]
 
 rules: [majority, cosine]
 
 stats:
   margin: 0.01
   alpha: 0.05
+  metric: accuracy
+  dataset: qqp
+  twin: no_circuit

@@ -3,29 +3,29 @@
 from typing import Any, Self
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
-from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qhead.base.errors import QheadError
-from qhead.base.settings import explain
-from qhead.circuits.settings import CircuitSettings
-from qhead.models.heads import repeatable
-from qhead.models.settings import Design, circuit_fields
-from qhead.training.fit import fit
-from qhead.training.loop import Rows
-from qhead.training.settings import TrainSettings
+from qhead.circuits.settings import GIVEN_IN_CODE
+from qhead.fitting.contender import Candidate
+from qhead.fitting.partitions import FINAL, Partitions
+from qhead.fitting.runs import fit_runs
+from qhead.study.designs import DataFacts, Resolver
+from qhead.study.lineup import Lineup
+from qhead.tables.labels import refuse_continuous
+from qhead.training.examples import Examples
 
 
 class HybridClassifier(ClassifierMixin, BaseEstimator):
     """A quantum circuit between two small networks, trained as in a study.
 
-    The parameters are those of the `model` and `train` blocks of params.yaml. `hidden` gives the
-    widths ahead of the circuit. `validation_fraction` of each class is held out for early stopping.
+    The parameters are those of the `model` and `train` blocks of params.yaml, and `ansatz` may
+    also be a PennyLane function or a Qiskit circuit. `validation_fraction` of each class is held
+    out for early stopping.
 
     Fitting sets `classes_`, `head_` (the torch module) and `curve_` (the losses by epoch).
     """
@@ -35,13 +35,16 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         qubits: int = 10,
         layers: int = 6,
         *,
-        ansatz: str = "strongly_entangling",
+        ansatz: Any = "strongly_entangling",
         encoding: str = "angle",
+        repeats: int = 1,
         backend: str = "fast",
         gradient: str | None = None,
         shots: int | None = None,
         weight_shape: tuple[int | str, ...] | None = None,
         hidden: tuple[int, ...] = (32,),
+        dressed: bool = False,
+        start: str = "small",
         learning_rate: float = 0.001,
         epochs: int = 50,
         patience: int = 10,
@@ -55,11 +58,14 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         self.layers = layers
         self.ansatz = ansatz
         self.encoding = encoding
+        self.repeats = repeats
         self.backend = backend
         self.gradient = gradient
         self.shots = shots
         self.weight_shape = weight_shape
         self.hidden = hidden
+        self.dressed = dressed
+        self.start = start
         self.learning_rate = learning_rate
         self.epochs = epochs
         self.patience = patience
@@ -70,8 +76,9 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        design, settings = self._validated()
+        candidates = self._candidates()
         features, targets = validate_data(self, X, y, dtype=np.float32)
+        refuse_continuous(targets)
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
         if len(self.classes_) < 2:
@@ -79,40 +86,39 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
 
         random = check_random_state(self.random_state)
         held_out = _hold_out(labels, self.validation_fraction, random)
-        rows, validation = (
-            Rows(torch.tensor(features[mask]), torch.tensor(labels[mask]))
-            for mask in (~held_out, held_out)
-        )
+        rows = Examples(features, labels.astype(np.int64))
+        splits = {"train": rows.take(~held_out), "validation": rows.take(held_out)}
         self.seed_ = int(random.randint(2**31 - 1))
-        model, self.curve_ = fit(design, self.seed_, "X", rows, validation, settings)
+        (run,) = fit_runs(candidates, [self.seed_], "X", {"pca": Partitions({FINAL: splits})})
+        self.model_: Any = run.saved.model
+        self.curve_ = list(self.model_.history.curve)
         # In float32 a row's last digits depend on its batch, which scikit-learn does not allow.
-        self.head_ = model.head.double()
+        self.head_ = self.model_.head.double()
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.floating]:
         check_is_fitted(self)
         features = validate_data(self, X, dtype=np.float64, order="C", reset=False)
-        with repeatable(self.seed_):
-            return self.head_.probabilities(features)
+        return self.model_.probabilities(features)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _validated(self) -> tuple[Design, TrainSettings]:
+    def _candidates(self) -> tuple[Candidate, ...]:
         if not 0 < self.validation_fraction < 1:
             raise QheadError("HybridClassifier: validation_fraction must lie between 0 and 1.")
-        given = self.get_params()
-
-        def block(fields: Any) -> dict[str, Any]:
-            return {key: given[key] for key in fields if given[key] is not None}
-
+        unset = {"validation_fraction": None, "random_state": None}
+        given = self.get_params(deep=False) | unset
+        block = {key: value for key, value in given.items() if value is not None}
+        if not isinstance(self.ansatz, str):
+            block["ansatz"] = GIVEN_IN_CODE
         try:
-            circuit = circuit_fields(CircuitSettings(**block(CircuitSettings.model_fields)))
-            design = Design(name="quantum", kind="hybrid", hidden=self.hidden, **circuit)
-            return design, TrainSettings(**block(TrainSettings.model_fields))
-        except ValidationError as error:
-            raise QheadError(explain(error, "HybridClassifier")) from None
+            lineup = Lineup(model=block, rivals={}, rules={})
+            resolver = Resolver(lineup, {"X": DataFacts({"pca": None})}, self.ansatz)
+            return resolver.contenders()[0].candidates["X"]
+        except QheadError as error:
+            raise QheadError(f"HybridClassifier: {str(error).removeprefix('model.')}") from None
 
 
 def _hold_out(

@@ -13,7 +13,6 @@ from qhead.base.errors import QheadError
 from qhead.base.settings import explain
 from qhead.circuits.settings import Execution
 from qhead.features.featuriser import Featuriser
-from qhead.models.heads import repeatable
 from qhead.models.saved import load_model
 from qhead.tables.cells import as_text
 from qhead.tables.settings import Format
@@ -23,18 +22,32 @@ Threshold = float | Literal["tuned"] | None
 
 
 def load(
-    folder: str | PathLike[str], backend: str | None = None, shots: int | None = None
+    folder: str | PathLike[str],
+    backend: str | None = None,
+    shots: int | None = None,
+    *,
+    trust_code: bool = False,
 ) -> "Predictor":
-    """Open a saved model. Its circuit runs as in training, unless `backend` or `shots` is given."""
-    return Predictor(Path(folder), backend, shots)
+    """Open a saved model. Its circuit runs as in training, unless `backend` or `shots` is given.
+
+    A model of a user's own kind opens only with `trust_code`, since that runs its class.
+    """
+    return Predictor(Path(folder), backend, shots, trust_code)
 
 
 class Predictor:
-    def __init__(self, folder: Path, backend: str | None, shots: int | None) -> None:
-        self.description, self.head = load_model(folder, _execution(backend, shots))
+    def __init__(
+        self, folder: Path, backend: str | None, shots: int | None, trust_code: bool = False
+    ) -> None:
+        self.description, self.model = load_model(folder, _execution(backend, shots), trust_code)
         self.featuriser = Featuriser.load(folder)
         self.schema = self.featuriser.schema
         self.columns = ["prediction", *(f"p_{name}" for name in self.schema.classes)]
+
+    @property
+    def head(self) -> Any:
+        """The torch module, for a kind that has one."""
+        return self.model.head  # type: ignore[attr-defined]
 
     def predict(
         self, rows: str | PathLike[str] | pd.DataFrame | Iterable[Any], threshold: Threshold = None
@@ -67,8 +80,8 @@ class Predictor:
         shares = np.full((len(inputs), len(self.schema.classes)), np.nan)
         if usable.any():
             features = self.featuriser.transform(inputs[usable])
-            with repeatable(seed):
-                shares[usable] = self.head.probabilities(features)
+            self.model.seed = seed
+            shares[usable] = self.model.probabilities(features)
         labels = shares.argmax(axis=1) if cut is None else (shares[:, 1] > cut).astype(int)
         names = pd.Series(np.array(self.schema.classes)[labels], inputs.index, dtype=str)
         table = pd.DataFrame(shares, inputs.index, self.columns[1:])

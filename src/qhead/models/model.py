@@ -46,16 +46,23 @@ class Model(ABC):
     # Scales its own inputs, and so by default reads a table's columns as they are.
     scales_inputs: ClassVar[bool] = False
     features: ClassVar[str] = "pca"  # the feature set that it otherwise reads by default
+    keeps_rows: ClassVar[bool] = True  # its state may hold training rows, so it is not published
 
     history = History()
+    seed = 0  # of whatever is random in a prediction, such as shots
 
     def __init__(self, design: Design, inputs: int, classes: int) -> None:
         self.design, self.inputs, self.classes = design, inputs, classes
         self.options: Any = self.Options(**design.options)
 
     @classmethod
+    def grid_for(cls, with_circuit: bool) -> Mapping[str, Sequence[Any]]:
+        """A kind overrides this if its `no_circuit` control has other settings to search."""
+        return cls.grid
+
+    @classmethod
     def options_for(cls, circuit: Circuit) -> dict[str, Any]:
-        """What a derived kind takes from the circuit. It may raise `Unavailable`."""
+        """What a derived kind or a `no_circuit` control takes from the circuit that it lacks."""
         return {}
 
     @classmethod

@@ -1,74 +1,145 @@
-"""Resolves `model`, `rivals` and `rules` to one self-contained design a model.
+"""Resolves each model's variants to self-contained designs, for each data set.
 
-A training stage depends on its design alone. So a control is retrained exactly when the part of
+A training stage depends on its contender alone. So a control is retrained exactly when the part of
 `model` that it keeps has changed, and an edit to a circuit's function retrains only its users.
 """
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from inspect import getdoc
+from typing import Any, NamedTuple
 
-from qhead.models.settings import ROLES, Design, circuit_fields
-from qhead.study.params import Params, Rival
-
-DEFAULT_HIDDEN = {"hybrid": (32,), "mlp": (32, 16, 8), "ensemble": (15,)}
-
-
-def resolve(params: Params) -> list[Design]:
-    """In the order of params.yaml."""
-    rivals, datasets = params.seeded_models, tuple(params.data)
-    designs = {
-        name: _independent(name, rival, datasets)
-        for name, rival in rivals.items()
-        if ROLES[rival.kind] != "control"
-    }
-    for name, rival in rivals.items():
-        if name not in designs:
-            designs[name] = _control(name, rival, designs[rival.of])
-    rules = [
-        Design(name=rule, kind=rule, features=_rule_features(rule), datasets=datasets)
-        for rule in params.rules
-    ]
-    return [designs[name] for name in rivals] + rules
+from qhead.base.errors import QheadError, require_known
+from qhead.circuits.description import Circuit
+from qhead.circuits.separable import separable
+from qhead.circuits.settings import GIVEN_IN_CODE, CircuitSettings
+from qhead.fitting.contender import Candidate, Contender
+from qhead.models.design import Design
+from qhead.models.kinds import CONTROLS, kind_class
+from qhead.models.model import Model, Unavailable
+from qhead.study.blocks import Block
+from qhead.study.lineup import Entry, Lineup, Variant, training
 
 
-def device_bill(design: Design, params: Params) -> str:
+class DataFacts(NamedTuple):
+    """What a design may depend on."""
+
+    widths: Mapping[str, int | None]  # of each feature set, once it is known
+    is_weighted: bool = False  # what `class_weighted: auto` means here
+
+
+class Resolver:
+    def __init__(self, lineup: Lineup, data: Mapping[str, DataFacts], given: Any = None) -> None:
+        """`given` is the function or circuit that an ansatz given in code stands for."""
+        self.entries, self.data, self.given = lineup.entries, data, given
+        self._circuits: dict[tuple[CircuitSettings, int | None], Circuit] = {}
+
+    def contenders(self) -> list[Contender]:
+        return [self._contender(name, entry) for name, entry in self.entries.items()]
+
+    def _contender(self, name: str, entry: Entry) -> Contender:
+        require_known(f"{entry.key}.datasets", entry.datasets, self.data)
+        candidates, absent = {}, {}
+        for dataset in sorted(entry.datasets or self.data):
+            try:
+                candidates[dataset] = _distinct(list(self._designs(name, entry, dataset)))
+            except Unavailable as reason:
+                absent[dataset] = str(reason)
+        description = CONTROLS.get(entry.kind) or getdoc(kind_class(entry.kind)) or entry.kind
+        return Contender(
+            name=name, description=description.splitlines()[0], candidates=candidates, absent=absent
+        )
+
+    def _designs(self, name: str, entry: Entry, dataset: str) -> Iterator[tuple[Block, Design]]:
+        parent = self.entries[entry.of] if entry.of else None
+        of_kind = parent.kind if parent and entry.kind in CONTROLS else None
+        kind = kind_class(of_kind or entry.kind)
+        # A derived kind follows the circuit as it is first listed.
+        source = self._parent_design(parent, dataset) if parent and not of_kind else None
+        for variant in entry.variants:
+            features = variant.features or (source and source.features)
+            features = features or self._default_features(kind, dataset)
+            self._require_features(entry, features, dataset)
+            fields: Block = {"options": variant.options}
+            if source and source.circuit:
+                fields["options"] = variant.options | kind.options_for(source.circuit)
+            if variant.circuit:
+                width = self.data[dataset].widths[features] if kind.scales_inputs else None
+                fields |= _around(self._circuit(variant.circuit, width), entry.kind, kind, variant)
+            train = training(variant.train, entry.key, self.data[dataset].is_weighted)
+            sizes = train.batch_size
+            if isinstance(sizes, dict):
+                if dataset not in sizes:
+                    raise QheadError(
+                        f"train.batch_size: give one for {dataset}, or one number for all."
+                    )
+                train = train.model_copy(update={"batch_size": sizes[dataset]})
+            names = {"name": name, "kind": entry.kind, "of": entry.of, "of_kind": of_kind}
+            yield (
+                variant.values,
+                Design(**names, role=entry.role, features=features, train=train, **fields),
+            )
+
+    def _parent_design(self, parent: Entry, dataset: str) -> Design:
+        return next(self._designs("parent", parent, dataset))[1]
+
+    def _default_features(self, kind: type[Model], dataset: str) -> str:
+        reads_columns = kind.scales_inputs and "columns" in self.data[dataset].widths
+        return "columns" if reads_columns else kind.features
+
+    def _require_features(self, entry: Entry, features: str, dataset: str) -> None:
+        sets = self.data[dataset].widths
+        if features == "cosine" and features not in sets:
+            raise QheadError(f"{entry.key}: cosine needs pairs of texts, unlike {dataset}.")
+        require_known(f"{entry.key}.features", [str(features)], sets)
+
+    def _circuit(self, settings: CircuitSettings, width: int | None) -> Circuit:
+        if (settings, width) not in self._circuits:
+            is_given = self.given is not None and settings.ansatz == GIVEN_IN_CODE
+            circuit = settings.trace(self.given, width) if is_given else settings.describe(width)
+            self._circuits[settings, width] = circuit
+        return self._circuits[settings, width]
+
+
+def device_bill(design: Design) -> str:
     """How many circuits a device would run to train a design by the parameter-shift rule."""
-    assert design.circuit
+    assert design.circuit and isinstance(design.train.batch_size, int)
     runs = design.circuit.runs_per_row(trained=design.kind != "frozen")
     shots = f" of {design.execution.shots:,} shots" if design.execution.shots else ""
-    steps = (f"{runs * params.train.batch_size_for(name):,} on {name}" for name in design.datasets)
     return (
-        f"{design.name}: a device would need {runs:,} circuit runs{shots} for each training row "
-        f"in each epoch. For one step: {', '.join(steps)}."
+        f"a device would need {runs:,} circuit runs{shots} for each training row "
+        f"in each epoch, and {runs * design.train.batch_size:,} for one step."
     )
 
 
-def _independent(name: str, rival: Rival, datasets: tuple[str, ...]) -> Design:
-    return Design(
-        name=name,
-        kind=rival.kind,
-        features=rival.features,
-        hidden=DEFAULT_HIDDEN.get(rival.kind, ()) if rival.hidden is None else rival.hidden,
-        dressed=rival.dressed,
-        datasets=rival.datasets or datasets,
-        learning_rate=rival.learning_rate,
-        **(circuit_fields(rival.circuit) if rival.kind == "hybrid" else {}),
+def _around(circuit: Circuit, control: str, kind: type[Model], variant: Variant) -> Block:
+    """The part of a design that its circuit decides, less what a control takes out."""
+    assert variant.circuit
+    widths = {"circuit_widths": (circuit.inputs, circuit.outputs)}
+    if control == "no_circuit":
+        return widths | {"options": variant.options | kind.options_for(circuit)}
+    if control == "frozen" and not (kind.uses_gradients and circuit.weight_count):
+        raise Unavailable("The circuit has no trained angles to freeze.")
+    if control == "separable":
+        try:
+            circuit = separable(circuit)
+        except QheadError as reason:
+            raise Unavailable(str(reason)) from None
+    settings = variant.circuit
+    return widths | {"circuit": circuit, "execution": settings.execution, "settings": settings}
+
+
+def _distinct(designs: list[tuple[Block, Design]]) -> tuple[Candidate, ...]:
+    """A control may lose what set its model's candidates apart, such as their layers."""
+    kept: list[tuple[Block, Design]] = []
+    for values, design in designs:
+        if all(design != other for _, other in kept):
+            kept.append((values, design))
+    first = kept[0][0]
+    varied = [key for key in first if any(values[key] != first[key] for values, _ in kept)]
+    return tuple(
+        Candidate(
+            settings=", ".join(f"{key.partition('.')[2]}={values[key]}" for key in varied),
+            design=design,
+        )
+        for values, design in kept
     )
-
-
-def _control(name: str, rival: Rival, parent: Design) -> Design:
-    fields: dict[str, Any] = dict(parent) | {
-        "name": name,
-        "kind": rival.kind,
-        "of": parent.name,
-        "datasets": rival.datasets or parent.datasets,
-        "learning_rate": rival.learning_rate or parent.learning_rate,
-    }
-    if rival.kind == "no_circuit":
-        del fields["circuit"], fields["execution"], fields["settings"]
-    elif rival.kind == "separable" and parent.circuit:
-        fields["circuit"] = parent.circuit.without_entanglers()
-    return Design(**fields)
-
-
-def _rule_features(rule: str) -> str:
-    return "cosine" if rule == "cosine" else "pca"

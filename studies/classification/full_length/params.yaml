@@ -4,7 +4,7 @@ study:
   title: The reviews at full length
   paper: null
 
-seeds: [0, 1, 2, 3, 4]
+seeds: [0-4]
 
 data:
   imdb: {corpus: imdb}
@@ -40,3 +40,6 @@ rules: [majority]
 stats:
   margin: 0.01
   alpha: 0.05
+  metric: accuracy
+  dataset: imdb
+  model: quantum_10

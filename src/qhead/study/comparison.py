@@ -1,0 +1,1 @@
+"""`qhead.compare`: a whole study in memory, by the functions that the stages call."""

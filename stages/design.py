@@ -1,0 +1,47 @@
+"""Resolve each model to its designs. The arguments are test sets that a later stage scores."""
+
+import layout
+
+from qhead.base.files import file_digest, read_json, write_json
+from qhead.fitting.partitions import Partitions
+from qhead.study.designs import DataFacts
+from qhead.study.params import Params, read_params
+from qhead.study.tracking import code_digest
+
+
+def main(*scored_later: str) -> None:
+    params = read_params(layout.PARAMS)
+    facts = {dataset: data_facts(params, dataset) for dataset in params.data}
+    models = {}
+    for contender in params.contenders(facts):
+        reads, left_unscored = {"code": code_digest(contender)}, {}
+        for dataset, candidates in contender.candidates.items():
+            barred = read_json(layout.SPLITS / dataset / "dataset.json")["barred"]
+            left_unscored[dataset] = sorted(scored_later)
+            for name in sorted({candidate.design.features for candidate in candidates}):
+                files = sorted((layout.FEATURES / name / dataset).iterdir())
+                reads[f"{name}/{dataset}"] = file_digest(*files)
+                left_unscored[dataset] += barred.get(name, [])
+        stored = contender.model_dump(mode="json") | {"reads": reads, "unscored": left_unscored}
+        write_json(layout.DESIGNS / f"{contender.name}.json", stored)
+        models[contender.name] = {
+            "description": contender.description,
+            "is_seeded": contender.name not in params.rules,
+            "datasets": [name for name in params.data if name in contender.candidates],
+            "absent": contender.absent,
+        }
+        for dataset, reason in contender.absent.items():
+            print(f"{contender.name} is left out on {dataset}: {reason}")
+    write_json(layout.MODELS, models)
+
+
+def data_facts(params: Params, dataset: str) -> DataFacts:
+    sets = params.features.sets(params.data[dataset].kind)
+    folders = {name: layout.FEATURES / name / dataset for name in sets}
+    widths = {name: read_json(own / "features.json")["width"] for name, own in folders.items()}
+    labels = Partitions.load(folders["pca"]).final["train"].labels
+    return DataFacts(widths, params.weighs_classes(labels))
+
+
+if __name__ == "__main__":
+    layout.execute(main)
