@@ -5,11 +5,14 @@
 A simulated run sees each row's class through noise, part of it the row's own difficulty, part
 the model's and part the run's. Its skill is its model's plus an effect of its seed. The true
 accuracy then has a closed form, and the runs go through the code that studies use.
+
+Cross-validation needs real fits, since its folds share training rows. real_fits.py has those.
 """
 
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from real_fits import POPULATIONS, calibrate
 from scipy.special import expit, ndtri
 from timing import RESULTS, commit
 
@@ -109,14 +112,26 @@ def _study(scenario: Scenario, random: np.random.Generator) -> list[tuple[Estima
 
 def main() -> None:
     rows = [asdict(each) | simulate(each, TRIALS) for each in progress(SCENARIOS, "Scenarios")]
+    folded = [
+        row
+        for population in progress(POPULATIONS, "Real fits")
+        for row in calibrate(population, SETTINGS.alpha)
+    ]
+    about = {
+        "commit": commit(),
+        "trials": TRIALS,
+        **SETTINGS.model_dump(include={"margin", "alpha"}),
+    }
     write_json(
-        RESULTS / "calibration.json",
-        {"commit": commit(), "trials": TRIALS, **SETTINGS.model_dump(), "scenarios": rows},
+        RESULTS / "calibration.json", about | {"scenarios": rows, "cross_validation": folded}
     )
     keys = ("coverage", "better", "worse", "equivalent", "welch")
     print(f"{'':42}", *(f"{key:>10}" for key in keys))
     for row in rows:
         print(f"{row['name']:42}", *(f"{row[key]:10.1%}" for key in keys))
+    for row in folded:
+        name = f"{row['population']}: {row['model']} against {row['against']}"
+        print(f"{name:70} {row['coverage']:6.1%} ({row['coverage_without_allowance']:.1%} without)")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import real_fits
 from scipy import stats
 
 from qhead.stats.held_out import linked_groups
@@ -60,6 +61,24 @@ def test_a_planted_lead_is_found():
 def test_equivalence_is_found_where_true_and_seldom_at_the_margin():
     assert rates("no lead, enough rows")["equivalent"] > 0.9
     assert rates("a lead equal to the margin")["equivalent"] < 0.05
+
+
+def test_a_fold_that_differs_from_the_rest_widens_the_interval():
+    rows = np.arange(500)
+    labels, folds = rows % 2, rows % 5
+    right, failed = (
+        estimate([Scored(labels, np.eye(2)[own])], "accuracy", rows, seeded=False, folds=folds)
+        for own in (labels, labels ^ (folds == 0))
+    )
+    assert difference(right, failed).se == pytest.approx(stats.sem([1, 0, 0, 0, 0]))
+
+
+def test_real_fits_need_the_allowance_for_shared_training(monkeypatch):
+    monkeypatch.setattr(real_fits, "LEARNERS", {"nearest": real_fits.nearest})
+    monkeypatch.setattr(real_fits, "PAIRS", [("nearest", "nearest on its mirror")])
+    (found,) = real_fits.calibrate(real_fits.Population("small", 100, 400), 0.05)
+    assert found["coverage_without_allowance"] < 0.93 < found["coverage"]
+    assert found["better"] < 0.05
 
 
 def test_two_rules_get_the_paired_t_test():

@@ -31,7 +31,7 @@ def held_out_rows(results: Results) -> Iterator[Row]:
             "primary": on is results.primary_set,
             "deciding": name in deciding,
             "metric": on.metric,
-            "folds": on.folds or None,
+            "folds": on.folds,
             "training_rows": on.training_rows,
         }
 

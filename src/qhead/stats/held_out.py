@@ -29,8 +29,12 @@ class HeldOut:
     training_rows: int
     metric: str  # the primary one
     preferred: bool  # by its data set, for a verdict
-    folds: int  # 0 unless every row of the data set is tested, by cross-validation
+    fold_of: Indices | None  # each row, if cross-validation tests every row of the data set
     fingerprint: bytes  # alike for the same rows in the same order
+
+    @property
+    def folds(self) -> int | None:
+        return None if self.fold_of is None else int(self.fold_of.max()) + 1
 
     @cached_property
     def always_commonest(self) -> dict[str, float]:
@@ -65,7 +69,7 @@ def held_out_sets(datasets: Mapping[str, Dataset], metric: str | None) -> Iterat
                 training_rows=len(trained),
                 metric=metric or default,
                 preferred=split == dataset.headline,
-                folds=dataset.folds if split == "test" else 0,
+                fold_of=rows["fold"].to_numpy() if split == "test" and dataset.folds else None,
                 fingerprint=hash_pandas_object(rows, index=False).to_numpy().tobytes(),
             )
 

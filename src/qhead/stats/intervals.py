@@ -70,9 +70,9 @@ class Estimate:
     seed_variance: float  # of the mean; includes `shared_variance`
     shared_variance: float  # the part that is also in the spread of `group_effects`
     group_effects: Floats  # each group of rows' influence on the mean
+    fold_effects: Floats  # each fold's, or none without cross-validation
     group_df: float
     least_se: float
-    inflation: float  # of the variance over rows
     rows_short: float  # above 1, how many times more rows a verdict needs
     flaw: str  # why no verdict may rest on this, if none may
     one_class: bool  # in every run
@@ -84,15 +84,17 @@ def estimate(
     groups: Indices,
     *,
     seeded: bool,
-    cross_validated: bool = False,
+    folds: Indices | None = None,
 ) -> Estimate:
     """Summarise a model's runs. `groups` numbers the rows from 0, giving linked rows one number.
 
     `seeded` is false for a rule, whose one run is all that there is to know of it.
+    `folds` says which fold tested each row, if they were cross-validated.
     """
     seeds, sizes = len(runs), np.bincount(groups)
     scores = np.array([run.score(metric) for run in runs])
-    effects = np.array([np.bincount(groups, run.influence(metric)) for run in runs])
+    influences = np.array([run.influence(metric) for run in runs])
+    effects = np.array([np.bincount(groups, own) for own in influences])
     group_effects = effects.mean(axis=0)
     shared_variance = seed_variance = 0.0
     if seeds > 1:
@@ -123,9 +125,9 @@ def estimate(
         seed_variance=seed_variance,
         shared_variance=shared_variance,
         group_effects=group_effects,
+        fold_effects=np.zeros(0) if folds is None else np.bincount(folds, influences.mean(axis=0)),
         group_df=max(even_groups - 1, 1),
         least_se=LEAST_ROWS / float(rows),
-        inflation=SHARED_TRAINING if cross_validated else 1,
         rows_short=max(groups_short, class_short),
         flaw=flaw,
         one_class=all(run.one_class for run in runs),
@@ -134,7 +136,7 @@ def estimate(
 
 def interval(model: Estimate) -> Interval:
     """For one model's score."""
-    return _combine(model.mean, model.group_effects, [model], NO_GROWTH)
+    return _sum([model], NO_GROWTH)
 
 
 def difference(model: Estimate, against: Estimate, growth: Growth = NO_GROWTH) -> Interval:
@@ -153,11 +155,11 @@ def contrast(
             seed_variance=weight**2 * model.seed_variance,
             shared_variance=weight**2 * model.shared_variance,
             group_effects=weight * model.group_effects,
+            fold_effects=weight * model.fold_effects,
         )
         for weight, model in zip(map(float, weights), models, strict=True)
     ]
-    effects = np.sum([term.group_effects for term in terms], axis=0)
-    return _combine(sum(term.mean for term in terms), effects, terms, growth)
+    return _sum(terms, growth)
 
 
 def objection(model: Estimate, against: Estimate) -> str:
@@ -188,12 +190,15 @@ def verdict(value: float, p: float, p_equivalence: float, alpha: float) -> str:
     return "equivalent" if p_equivalence < alpha / 2 else "inconclusive"
 
 
-def _combine(
-    value: float, group_effects: Floats, models: list[Estimate], growth: Growth
-) -> Interval:
+def _sum(models: list[Estimate], growth: Growth) -> Interval:
     first, seeded = models[0], [model for model in models if model.seeds > 1]
-    of_rows = max(_variance_of_sum(group_effects) - sum(m.shared_variance for m in seeded), 0)
-    of_rows *= first.inflation / growth.rows
+    shared = sum(model.shared_variance for model in seeded)
+    of_rows = _variance_of_sum(np.sum([m.group_effects for m in models], axis=0)) - shared
+    if len(first.fold_effects):
+        # A search that chose differently in one fold moves all of that fold's rows together.
+        of_folds = _variance_of_sum(np.sum([m.fold_effects for m in models], axis=0)) - shared
+        of_rows = max(SHARED_TRAINING * of_rows, of_folds)
+    of_rows = max(of_rows, 0) / growth.rows
     # More rows shrink only the part of a seed's variance that it shares with them.
     of_each = [
         (m.seed_variance - m.shared_variance * (1 - 1 / growth.rows)) / growth.seeds for m in seeded
@@ -207,7 +212,8 @@ def _combine(
         # Satterthwaite would square these shares, and trust a few seeds that happen to agree.
         share = of_seeds / (of_seeds + of_rows)
         df = 1 / (share / seed_df + (1 - share) / df)
-    return Interval(value, max((of_seeds + of_rows) ** 0.5, first.least_se / growth.rows), df)
+    se = max((of_seeds + of_rows) ** 0.5, first.least_se / growth.rows)
+    return Interval(sum(model.mean for model in models), se, df)
 
 
 def _variance_of_sum(group_effects: Floats) -> float:

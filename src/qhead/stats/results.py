@@ -62,7 +62,7 @@ class Result:
                 metric,
                 self.on.groups,
                 seeded=self.design.role != "rule",
-                cross_validated=self.on.folds > 0,
+                folds=self.on.fold_of,
             )
         return self._estimates[metric]
 

@@ -92,7 +92,7 @@ class Contest:
                 own.name for own in (model, *self.opponents) if own.still_improving
             ),
             "rows": len(on.labels),
-            "folds": on.folds or None,
+            "folds": on.folds,
             "margin": self.settings.margin,
             "alpha": self.settings.alpha,
         }
