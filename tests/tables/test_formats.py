@@ -1,6 +1,7 @@
 import csv
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import Workbook
@@ -174,3 +175,119 @@ def test_an_unreadable_file_is_explained(tmp_path, name, content, message):
     with pytest.raises(QheadError, match=message) as error:
         propose(tmp_path / name)
     assert name in str(error.value)
+
+
+POINTS = [[n / 4 - 3, (n * 7 % 11) / 2, n % 2] for n in range(24)]
+
+
+def points(dataset):
+    return sorted(dataset.rows[["input_0", "input_1", "label"]].to_numpy().tolist())
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "line"),
+    [
+        ("t.txt", "", "  {}   {} {}\n"),
+        ("t.dat", "u v label\n", "{} {} {}\n"),
+        ("t.csv", "0,1,2\n", "{},{},{}\n"),
+        ("heart", "", "{2} 1:{0} 2:{1}\n"),
+        (
+            "t.arff",
+            "% A note\n@relation r\n@attribute u real\n@attribute 'v w' numeric\n"
+            "@attribute kind {0,1}\n@data\n",
+            "{},{},{}\n",
+        ),
+    ],
+)
+def test_the_formats_of_published_tables(write, load, name, top, line):
+    path = write(top + "".join(line.format(*row) for row in POINTS), name)
+    assert points(load(path, label="2" if top.startswith("0") else None)) == POINTS
+
+
+def test_an_npz_archive_may_bring_its_splits(tmp_path, load):
+    x, y = np.array(POINTS)[:, :2], np.array(POINTS)[:, 2]
+    np.savez(tmp_path / "t.npz", X_train=x[:18], y_train=y[:18], X_test=x[18:], y_test=y[18:])
+    dataset = load(tmp_path / "t.npz")
+    assert points(dataset) == POINTS
+    assert dataset.inputs[dataset.rows["split"] == "test"].to_numpy().tolist() == x[18:].tolist()
+
+
+def test_an_npz_archive_is_never_unpickled(tmp_path, load):
+    np.savez(tmp_path / "t.npz", X=np.array([{}], dtype=object))
+    with pytest.raises(QheadError, match="not a readable npz"):
+        load(tmp_path / "t.npz")
+
+
+def test_a_nominal_attribute_is_a_category_even_as_numbers(write, load):
+    top = "@relation r\n@attribute u real\n@attribute ward {1,2,3}\n@attribute k {a,b}\n@data\n"
+    lines = (f"{n / 3 if n else '?'},{n % 3 + 1},{'ab'[n % 2]}\n" for n in range(24))
+    dataset = load(write(top + "".join(lines), "t.arff"))
+    assert (dataset.schema.categorical, len(dataset.rows)) == (("ward",), 24)
+
+
+def test_a_label_then_spaces_then_a_sentence(write, load):
+    sentences = [f"cook {'a' * n} prepares meal ." for n in range(1, 21)]
+    lines = (f"{n % 2}  {sentence}\n" for n, sentence in enumerate(sentences))
+    assert texts(load(write("".join(lines), "t.txt"))) == sorted(sentences)
+
+
+def test_joined_files_repeat_their_header(reviews, write, load, expected):
+    assert load(write([*reviews[:9], reviews[0], *reviews[9:], reviews[0]])).rows.equals(expected)
+
+
+def test_a_hidden_sheet_is_passed_over_and_an_error_is_no_class(reviews, tmp_path, load):
+    book = Workbook()
+    old, new = book.create_sheet("Old"), book.active
+    old.sheet_state = "hidden"
+    for row in [*reviews, *reviews]:
+        old.append(row)
+    for row in [*reviews, *[["Lost in a lookup", "#N/A"]] * 4]:
+        new.append(row)
+    book.save(tmp_path / "t.xlsx")
+    dataset = load(tmp_path / "t.xlsx")
+    assert (len(dataset.rows), dataset.dropped) == (40, {"blank label": 4})
+    old.sheet_state = "visible"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(QheadError, match="--sheet"):
+        load(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Przesyłka dotarła późno, słaba jakość", "cp1250"),
+        ("Příliš pomalé doručení, špatně zabaleno", "cp1250"),
+        ("Доставка была очень медленной", "cp1251"),
+    ],
+)
+def test_another_code_page_is_asked_for(write, load, text, encoding):
+    rows = [["text", "label"], *([f"{text} {n}", n % 2] for n in range(20))]
+    path = write(rows, encoding=encoding)
+    with pytest.raises(QheadError, match="--encoding"):
+        load(path)
+    assert texts(load(path, {"encoding": encoding}))[0] == f"{text} 0"
+
+
+@pytest.mark.parametrize(("decimal", "value"), [("both", 1.125), ("comma", 1125)])
+def test_two_decimal_marks_are_a_question(write, load, decimal, value):
+    rows = [[f"{n},5", f"{n % 7 + 1}.125", n % 2] for n in range(20)]
+    path = write([["heat", "density", "label"], *rows], delimiter=";")
+    with pytest.raises(QheadError, match=r"line 2: 1\.125 in density.*--decimal"):
+        load(path)
+    assert load(path, {"decimal": decimal}).inputs.min().tolist() == [0.5, value]
+
+
+def test_a_comma_far_down_the_file_is_seen(write, load):
+    rows = [[n % 50, n % 3] for n in range(1100)]
+    with pytest.raises(QheadError, match="line 1102: 7,250"):
+        load(write([["dose", "label"], *rows, ["7,250", 1]], delimiter=";"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("t.csv", "1," * 20_000), ("t.txt", "1 " * 20_000)],
+    ids=["commas", "spaces"],
+)
+def test_too_many_columns_are_refused(write, load, name, content):
+    with pytest.raises(QheadError, match="over 10,000 columns"):
+        load(write(content, name))

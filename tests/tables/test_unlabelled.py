@@ -1,9 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from qhead.base.errors import QheadError
 from qhead.tables.formats import table
 from qhead.tables.schema import Schema
+from qhead.tables.settings import Format
 from qhead.tables.unlabelled import read_inputs
 
 
@@ -72,3 +74,46 @@ def test_rows_are_read_only_as_they_are_asked_for(write):
     assert len(next(chunks)) == table.CHUNK_ROWS
     with pytest.raises(QheadError, match="line 5002"):
         list(chunks)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["It was cold", "Body", "Nice enough"],
+        ["4 stars for this", "10 of 10"],
+        ["Dull, said one", 'Fine, said "another'],
+    ],
+)
+def test_a_plain_text_file_is_one_text_a_line(write, lines):
+    assert read(write("\n".join(lines), "t.txt"), TEXT) == [[line] for line in lines]
+
+
+@pytest.mark.parametrize("is_format_1", [False, True])
+def test_without_a_header_the_recorded_positions_hold(write, load, is_format_1):
+    rows = [[70_000_000 + n**5, "BM"[n % 2], n / 3, n / 7] for n in range(20)]
+    model = load(write(rows, "train.csv")).schema
+    if is_format_1:
+        model = Schema(**model.model_dump(include={"kind", "columns", "label", "classes"}))
+    for row in ("123,B,1.5,2", "123,1.5,2", "1.5,2"):
+        assert read(write(row), model) == [[1.5, 2]]
+    with pytest.raises(QheadError, match="5 column"):
+        read(write("9,123,B,1.5,2"), model)
+
+
+def test_a_rows_numbers_do_not_depend_on_its_neighbours(write, load):
+    rows = [[f"{n},5", f"{n + 20}.250", n % 2] for n in range(20)]
+    path = write([["u", "v", "label"], *rows], "train.csv", delimiter=";")
+    model = load(path, {"decimal": ","}).schema
+    for others in ("", "1,5;2\n", "1.5;2.25\n"):
+        assert read(write(f"u;v\n70;41.500\n{others}"), model)[0] == [70, 41500]
+    with pytest.raises(QheadError, match="--decimal"):
+        read(write("u;v\n70;41.500\n"), NUMERIC)
+    with pytest.raises(QheadError, match="--decimal"):
+        read(write("u\tv\n70\t41.500\n1\t2,5\n"), model)
+    assert read(write("u|v\n70|41.500\n"), model, (), Format(decimal=",")) == [[70, 41500]]
+
+
+def test_a_hole_is_left_to_be_filled_but_a_word_is_not(write):
+    model = NUMERIC.model_copy(update={"missing": "fill"})
+    found = pd.concat(read_inputs(write("5,\n1,2\n?,3\nlots,4\n6,7\n"), model))
+    np.testing.assert_array_equal(found, [[5, np.nan], [1, 2], [np.nan, 3], [np.nan] * 2, [6, 7]])

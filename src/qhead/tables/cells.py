@@ -17,7 +17,7 @@ NO_NUMBER = re.compile(
 _CURRENCY = "[$€£¥₹₩₽]|USD|EUR|GBP|CHF"
 _RESPELLINGS = {
     "\N{MINUS SIGN}": "-",
-    "[\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}]": " ",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
     rf" *({_CURRENCY}) *| *%$": "",
     r"^\((.+)\)$": r"-\1",  # as accountants write a loss
     r"^(.*[0-9])-$": r"-\1",
@@ -36,7 +36,7 @@ def as_text(frame: pd.DataFrame, decimal: str = ".") -> pd.DataFrame:
             return pc.replace_substring(numbers.cast(pa.string()), ".", mark).fill_null("")
         values = column.astype(object).where(column.notna())
         return [
-            cell_text(v).replace(".", mark) if isinstance(v, float) else cell_text(v)
+            cell_text(v).replace(".", mark) if isinstance(v, float | np.floating) else cell_text(v)
             for v in values
         ]
 
@@ -58,9 +58,11 @@ def cell_text(value: object) -> str:
 
 def parse_numbers(cells: pd.Series, decimal: str) -> pd.Series:
     """NaN for a cell that holds no number, or one too large to train on in float32."""
-    plain = cells.str.replace(".", "?") if decimal == "," else cells
+    plain = pa.array(cells)
     try:
-        values = pa.array(plain.where(plain != "")).cast(pa.float64()).to_numpy(False)
+        if decimal == ",":
+            plain = pc.replace_substring(plain, ".", "?")
+        values = np.asarray(pc.if_else(pc.equal(plain, ""), None, plain).cast(pa.float64()))
     except pa.ArrowInvalid:
         places, distinct = cells.factorize(use_na_sentinel=False)
         values = _parse_written(pd.Series(distinct), decimal)[places]
@@ -68,6 +70,8 @@ def parse_numbers(cells: pd.Series, decimal: str) -> pd.Series:
 
 
 def _parse_written(cells: pd.Series, decimal: str) -> np.ndarray:
+    # Full-width digits and narrow spaces become the usual ones, but a power must not.
+    cells = cells.mask(cells.str.contains("[¹²³⁰-⁹]")).str.normalize("NFKC")
     scale = np.where(cells.str.endswith("%"), 100, 1)
     for pattern, usual in _RESPELLINGS.items():
         cells = cells.str.replace(pattern, usual, regex=True)

@@ -96,6 +96,10 @@ def _choose_label(columns: list[Column], table: Table) -> str:
         if last is columns[-1] and ([last] in (rivals, worded) or table.format.type == "arff"):
             return last.name
     others = [column.name for column in columns if column.holds == NUMBERS]
+    # A count amid measurements is as likely an input, beside a target that is continuous.
+    counts = [c for c in columns[1:-1] if c.name in others and len(c.values) > 2]
+    if candidates[:1] and candidates[-1] in counts and columns[-1].holds == NUMBERS:
+        candidates.append(columns[-1])
     return _only([c.name for c in candidates] or others, table, "the label", "--label COLUMN")
 
 

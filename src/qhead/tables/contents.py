@@ -1,8 +1,8 @@
 """What a column appears to hold."""
 
-import re
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from qhead.tables import names
@@ -15,7 +15,7 @@ from qhead.tables.splitting import SPLIT_SPELLINGS
 NUMBERS, CATEGORIES, TEXT, PHRASES, WORDS = "numbers", "categories", "text", "free text", "words"
 
 _YEAR, _MONTH = r"(19|20)\d\d", "(0?[1-9]|1[0-2])"
-_DATE = re.compile(
+_DATE = (
     rf"{_MONTH}[-./]{_YEAR}|{_YEAR}[-/]{_MONTH}|\d\d?:\d\d.*|"
     r"\d+[-./ ](\d\d?|[A-Za-z]{3})[-./ ]\d+([ T].*)?"
 )
@@ -24,14 +24,14 @@ _DATE = re.compile(
 class Column:
     def __init__(self, name: str, cells: pd.Series, may_be_id: bool) -> None:
         self.name, self.rows, self.may_be_id = name, len(cells), may_be_id
-        counts = cells.value_counts(sort=False)
-        counts = counts[~counts.index.str.fullmatch(BLANK.pattern)]
-        self.distinct, self.counts = pd.Series(counts.index), counts.to_numpy()
-        self.numbers = any_numbers(self.distinct)
+        places, distinct = cells.factorize()
+        filled = ~distinct.str.fullmatch(BLANK.pattern)
+        self.distinct, self.counts = pd.Series(distinct[filled]), np.bincount(places)[filled]
+        self.numbers = any_numbers(self.distinct).to_numpy()
 
     @cached_property
     def values(self) -> set[str]:
-        return set(map(class_key, self.distinct[: 2 * MAX_CLASSES].tolist()))
+        return set(map(class_key, self.distinct.array[: 2 * MAX_CLASSES].tolist()))
 
     @cached_property
     def holds(self) -> str:
@@ -41,7 +41,7 @@ class Column:
             return "mostly blank"
         if names.is_id(self.name) or self._counts_rows:
             return "an id"
-        if self._share(self.distinct.str.fullmatch(_DATE.pattern)) > 0.9:
+        if names.key(self.name) == "date" or self._share(self.distinct.str.fullmatch(_DATE)) > 0.9:
             return "dates or times"
         if self.holds_numbers:
             return NUMBERS
@@ -60,10 +60,12 @@ class Column:
     @cached_property
     def holds_numbers(self) -> bool:
         """Give or take a few slips. A value that recurs, as `3+` does, makes few values a scale."""
-        odd = self.numbers.isna() & ~self.distinct.str.fullmatch(NO_NUMBER.pattern)
+        odd = np.isnan(self.numbers)
+        if odd.any():
+            odd &= ~self.distinct.str.fullmatch(NO_NUMBER.pattern).to_numpy()
         if len(self.values) <= 20 and (self.counts[odd] >= MIN_CLASS_ROWS).any():
             return False
-        return self._share(self.numbers.notna()) > 9 * self._share(odd)
+        return self._share(~np.isnan(self.numbers)) > 9 * self._share(odd)
 
     @property
     def holds_classes(self) -> bool:
@@ -83,11 +85,11 @@ class Column:
     @property
     def _counts_rows(self) -> bool:
         """Whole numbers that never repeat: with few gaps, or under a name such as `no`."""
-        if len(self.counts) < 0.95 * self.counts.sum() or not self.distinct.str.isdecimal().all():
+        if len(self.counts) < 0.95 * self.counts.sum() or not all(map(str.isdecimal, self.values)):
             return False
-        is_dense = self.numbers.max() - self.numbers.min() < 1.5 * len(self.counts)
-        is_serial = self.may_be_id and self.numbers.median() >= 10_000
+        is_dense = np.ptp(self.numbers) < 1.5 * len(self.counts)
+        is_serial = self.may_be_id and np.median(self.numbers) >= 10_000
         return is_dense or is_serial or names.key(self.name) in names.COUNTER_NAMES
 
-    def _share(self, chosen: pd.Series) -> float:
-        return float(self.counts[chosen].sum() / max(self.counts.sum(), 1))
+    def _share(self, chosen: pd.Series | np.ndarray) -> float:
+        return float(self.counts[np.asarray(chosen)].sum() / max(self.counts.sum(), 1))

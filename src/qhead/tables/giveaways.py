@@ -35,4 +35,7 @@ def _neighbour_accuracy(column: pd.Series, labels: np.ndarray) -> float:
     gaps = np.diff(values[order], prepend=-np.inf, append=np.inf)
     nearest = np.arange(len(order)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)
     labels = labels[order]
-    return float(np.mean(np.bincount(labels, labels[nearest] == labels) / np.bincount(labels)))
+    sizes = np.bincount(labels)
+    return float(
+        np.mean(np.bincount(labels, labels[nearest] == labels)[sizes > 0] / sizes[sizes > 0])
+    )

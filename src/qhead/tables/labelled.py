@@ -55,6 +55,8 @@ def labelled_dataset(table: Table, cells: pd.DataFrame, settings: TableSettings)
     rows = _with_all_splits(rows, settings, part_repeats)
 
     notes = []
+    if schema.format.decimal == "," and not settings.format.decimal:
+        notes.append("A comma is read as the decimal mark, and a point as grouping thousands.")
     if part_repeats:
         notes.append(f"The rows have only {distinct} different inputs, so the splits share them.")
     if settings.folds and "fold" not in rows:

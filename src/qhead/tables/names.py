@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from qhead.base.errors import QheadError, suggest
 
@@ -30,6 +31,7 @@ def words(name: str) -> list[str]:
     return re.findall(r"\d+|[^\W\d_]+", spaced.casefold())
 
 
+@lru_cache(2**16)
 def key(name: str) -> str:
     """The same for `is_duplicate` and `Is Duplicate`."""
     return "".join(words(name))

@@ -65,7 +65,11 @@ def _open(
             stated = stated.completed(type="lines", header=False, skip=0)
         elif first == schema.columns[0]:
             stated = stated.completed(type="lines", header=True, skip=0)
-    return open_table(path, stated, columns or schema.columns, sheet, legacy)
+    table = open_table(path, stated, columns or schema.columns, sheet, legacy)
+    if table.format.skip and not table.format.header and stated.skip is None:
+        # With no header below it, what looks like a title may be a row full of holes.
+        return open_table(path, table.format.model_copy(update={"skip": 0}), sheet=sheet)
+    return table
 
 
 def _input_columns(table: Table, schema: Schema) -> list[str]:
@@ -111,7 +115,13 @@ def _decimal(table: Table, head: list[pd.DataFrame], schema: Schema) -> str:
     if schema.kind != "numeric" or not head:
         return "."
     numbers = head[0].loc[:, [name not in schema.categorical for name in schema.columns]]
-    return decimal_mark(numbers.dropna(), now.separator, table, ask=bool(then.decimal))
+    mark = decimal_mark(numbers.dropna(), now.separator, table, ask=bool(then.decimal))
+    if then.decimal and mark != ".":
+        raise QheadError(
+            f"{table} is not written as the study's table was, and seems to have decimal commas. "
+            "Confirm that with --decimal comma."
+        )
+    return mark
 
 
 def _without_blank_end(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
