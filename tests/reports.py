@@ -1,19 +1,31 @@
-"""Reports of simulated studies, and a reader for the page."""
+"""Studies with made-up predictions, in memory, and their reports."""
 
-import json
-from contextlib import chdir, redirect_stdout
-from html.parser import HTMLParser
-from io import StringIO
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from qhead.base.files import write_json
+from qhead.base.files import write_csv, write_json, write_text
+from qhead.base.yaml import dump_yaml, read_yaml
+from qhead.models.kinds import model_class
+from qhead.models.saved import Description
+from qhead.report.page import Document
 from qhead.report.settings import StudySettings
+from qhead.report.study import Fitted, Study
+from qhead.stats.analysis import analyse
+from qhead.stats.claims.evidence import PaperStudy
+from qhead.stats.columns import SPLIT_METRICS, Q
+from qhead.stats.runs import Run
+from qhead.stats.settings import StatsSettings
+from qhead.study.designs import DataFacts, Resolver
+from qhead.study.lineup import Lineup
+from qhead.tables.memory import dataset_of
 from qhead.tables.summary import summarise
-from simulated_study import run_stage, write_study
 
-CONTROLS = {kind: {"kind": kind} for kind in ("no_circuit", "separable", "frozen")}
+ROOT = Path(__file__).parents[1]
+WIDTH = 6
 ENCODER = {
     "name": "some/encoder",
     "revision": None,
@@ -22,106 +34,132 @@ ENCODER = {
     "texts": 1020,
     "truncated": 17,
 }
-VOID = {"meta"}
+SMALL = {
+    "model": {"kind": "circuit", "qubits": 4, "layers": 2},
+    "rivals": {name: {"kind": name} for name in ("no_circuit", "separable", "mlp", "forest")},
+    "rules": ["majority", "logistic", "svm"],
+}
 
 
-class Element:
-    def __init__(self, tag, attributes):
-        self.tag, self.attributes, self.children = tag, dict(attributes), []
+def numbers(rows=400, classes=("no", "yes"), **keys):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(rows, WIDTH)), columns=list("abcdef"))
+    labels = np.arange(rows) % (len(classes) + 1) % len(classes)
+    return dataset_of(frame, np.array(classes)[labels], **keys)
 
-    def all(self, tag=None, style=None):
-        found = []
-        for child in self.children:
-            if isinstance(child, Element):
-                styles = (child.attributes.get("class") or "").split()
-                if tag in (None, child.tag) and style in (None, *styles):
-                    found.append(child)
-                found += child.all(tag, style)
-        return found
 
-    @property
-    def source(self):
-        return "".join(self.children)
+def params_of(folder):
+    return read_yaml(ROOT / folder / "params.yaml")
 
-    @property
-    def text(self):
-        """As a reader sees it."""
-        shown = (c for c in self.children if isinstance(c, str) or c.tag not in ("script", "style"))
-        return " ".join(" ".join(c if isinstance(c, str) else c.text for c in shown).split())
 
-    @property
-    def plots(self):
-        scripts = (script for script in self.all("script") if script.attributes.get("type"))
-        return [json.loads(script.source, parse_constant=_refuse) for script in scripts]
+def simulate(datasets, params=SMALL, skill=lambda model, dataset: 1.5, seeds=3, capped=(), **more):
+    """`skill` is how far a model lifts the right class's logit. `more` are further tables."""
+    blocks = {key: params[key] for key in Lineup.model_fields if key in params}
+    widths = dict.fromkeys(("pca", "plus", "cosine"), WIDTH)
+    facts = dict.fromkeys(datasets, DataFacts(widths))
+    contenders = Resolver(Lineup(**blocks), facts).contenders()
+    random, runs, fitted = np.random.default_rng(0), [], {}
+    for name, dataset in datasets.items():
+        truth = np.eye(len(dataset.schema.classes))[dataset.rows["label"]]
+        difficulty = random.normal(size=truth.shape)
+        for contender in (own for own in contenders if name in own.candidates):
+            candidates = contender.candidates[name]
+            design = candidates[-1].design
+            fitted[name, design.name] = Fitted(design, WIDTH, contender.description)
+            for seed in range(1 if design.role == "rule" else seeds):
+                logits = skill(design.name, name) * truth + difficulty
+                logits += random.normal(0, 0.3, truth.shape)
+                if design.kind == "majority":
+                    logits = np.tile(truth.mean(axis=0), (len(truth), 1))
+                run = _run(candidates, seed, name, dataset, softmax(logits, axis=1))
+                runs.append(replace(run, converged=design.name not in capped))
 
-    @property
-    def rows(self):
-        """Of a table, by their first cell."""
-        rows = ([cell.text for cell in row.all("td")] for row in self.all("tbody")[0].all("tr"))
+    def measures(columns, value, only=lambda run: True):
+        names = ({"dataset": r.dataset, "model": r.design.name, "seed": r.seed} for r in runs)
+        own = (name for name, run in zip(names, runs, strict=True) if only(run))
+        return [name | {column: value(name["seed"]) for column in columns} for name in own]
+
+    settings = StudySettings(**params.get("study", {}))
+    found = analyse(
+        datasets,
+        runs,
+        StatsSettings(),
+        absent=more.pop("absent", None),
+        entanglement=measures(
+            (*Q, "angles_moved"), lambda _: random.random(), lambda run: run.design.circuit
+        ),
+        training_scores=measures(SPLIT_METRICS, lambda seed: 0.9 + seed / 100),
+        paper=PaperStudy(settings.paper, params, ROOT / "tests") if settings.paper else None,
+    )
+    summaries = {name: summarise(dataset) for name, dataset in datasets.items()}
+    texts = [name for name in datasets if summaries[name]["kind"] != "numeric"]
+    return Study(found.tables | more, summaries, fitted, dict.fromkeys(texts, ENCODER), settings)
+
+
+def _run(candidates, seed, name, dataset, answers):
+    design, splits = candidates[-1].design, dataset.rows.groupby("split").indices
+    scored = {split: answers[rows] for split, rows in splits.items() if split != "train"}
+    epochs = 20 + seed if model_class(design).uses_gradients else 0
+    trials = [
+        {"fold": fold, "settings": own.settings, "chosen": own is candidates[-1]}
+        | {"validation_loss": 0.5, "validation_accuracy": 0.7}
+        for fold in (None, *range(dataset.folds))
+        for own in candidates
+    ]
+    return Run(
+        design,
+        seed,
+        name,
+        parameters=2 if design.kind == "cosine" else 2000,
+        probabilities=scored | ({"test": answers} if dataset.folds else {}),
+        epochs=epochs,
+        curve=[(epoch, 1 / epoch, 0.2 + 1 / epoch, 0.7) for epoch in range(1, epochs + 1)],
+        trials=trials if len(candidates) > 1 else (),
+    )
+
+
+def write_folder(study, folder):
+    """As the stages leave it. Each of a run's files says which run it is."""
+    write_text(folder / "params.yaml", dump_yaml({"study": study.settings.model_dump()}))
+    for name, rows in study.tables.items():
+        write_csv(folder / f"metrics/{name}.csv", rows, () if rows else ["dataset"])
+    for name, summary in study.summaries.items():
+        write_json(folder / f"data/splits/{name}/summary.json", summary)
+    for name, account in study.encoders.items():
+        write_json(folder / f"data/embeddings/{name}/encoder.json", account)
+    for run in study["runs"]:
+        dataset, model, seed = run["dataset"], run["model"], run["seed"]
+        design, inputs, description = study.fitted[dataset, model]
+        write_json(folder / f"data/designs/{model}.json", {"description": description})
+        counts = dict.fromkeys(("classes", "parameters", "best_epoch", "epochs", "updates"), 2)
+        saved = Description(
+            seed=seed, dataset=dataset, inputs=inputs, design=design, tuned_threshold=None, **counts
+        )
+        own = folder / f"data/runs/{model}/{seed}/{dataset}"
+        write_json(own / "model.json", saved.model_dump(mode="json"))
+        for name in ("weights.safetensors", "features.json", "features.safetensors"):
+            write_text(own / name, f"seed {seed}")
+        write_text(own / "predictions.csv", "label")
+
+
+class Report(Document):
+    def table(self, title):
+        """The rows of the one table whose title starts so, by their first cell."""
+        (found,) = (table for table in self.tables if table.title.startswith(title))
+        rows = ([f"{cell.text} {cell.note}".strip() for cell in row] for row in found.cells)
         return {name: cells for name, *cells in rows}
 
-    def figure(self, title):
-        """The one figure or table whose caption starts so."""
-        (found,) = (
-            figure
-            for figure in self.all("figure")
-            if any(caption.text.startswith(title) for caption in figure.all("figcaption"))
-        )
+    def plot(self, title):
+        (found,) = (plot for plot in self.plots if plot.title.startswith(title))
         return found
 
-
-class Parser(HTMLParser):
-    def __init__(self):
-        super().__init__()
-        self.open = [Element("", ())]
-
-    def handle_starttag(self, tag, attributes):
-        element = Element(tag, attributes)
-        self.open[-1].children.append(element)
-        if tag not in VOID:
-            self.open.append(element)
-
-    def handle_endtag(self, tag):
-        assert self.open.pop().tag == tag
-
-    def handle_data(self, text):
-        self.open[-1].children.append(text)
+    @property
+    def words(self):
+        """All that it says, outside its drawings."""
+        return repr([self.answer, self.sections])
 
 
-def parse(html):
-    parser = Parser()
-    parser.feed(html)
-    (root,) = parser.open
-    return root
-
-
-class Report:
-    """Runs the `stats` and `report` stages on made-up predictions. `prepare` adds other inputs."""
-
-    def __init__(self, folder, datasets, prepare=lambda: None, **params):
-        self.folder, self.path = folder, folder / "report/index.html"
-        params["study"] = StudySettings(**params.get("study", {})).model_dump()
-        with chdir(folder), redirect_stdout(StringIO()) as printed:
-            write_study(datasets, **{"rivals": CONTROLS, "rules": ["majority"], **params})
-            for name, dataset in datasets.items():
-                no_encoder = dict.fromkeys(ENCODER) | {"parameters": 0}
-                encoder = no_encoder if dataset.schema.kind == "numeric" else ENCODER
-                write_json(Path("data/splits", name, "summary.json"), summarise(dataset))
-                write_json(Path("data/embeddings", name, "encoder.json"), encoder)
-            measured = pd.read_csv("data/measures/entanglement.csv")
-            measured["angles_moved_max"] = 2 * measured["angles_moved"]
-            measured.to_csv("data/measures/entanglement.csv", index=False)
-            prepare()
-            run_stage("stats")
-            run_stage("report")
-        self.printed = printed.getvalue()
-        self.page = parse(self.path.read_text(encoding="utf-8"))
-        self.first_screen = self.page.all("header")[0]
-        self.sections = {s.all("h2")[0].text: s for s in self.page.all("section")}
-
-    def table(self, name):
-        return pd.read_csv(self.folder / f"metrics/{name}.csv")
-
-
-def _refuse(constant):
-    raise ValueError(f"a browser cannot parse {constant}")
+def drawn(plot, name):
+    """The points of the legend's entry `name`."""
+    (points,) = (points for key, points in plot.series.items() if key.name == name)
+    return [(x, y) for x, y in zip(*points, strict=True) if y is not None]

@@ -1,45 +1,50 @@
-"""Tables and plots that several sections share."""
+"""Cells, tables and plots that several sections share."""
 
 from collections.abc import Iterator, Sequence
 
 from qhead.report.blocks import Cell, Table, verdict
-from qhead.report.plot import Plot, axis, percent_axis, whiskers
-from qhead.report.study import Row, Rows, Study
-from qhead.report.style import MARGIN, ZERO, role_key
+from qhead.report.plot import Axis, Plot
+from qhead.report.study import Row, Study
+from qhead.report.style import model_key
 from qhead.report.words import (
     METRICS,
     capital,
     count,
-    difference_interval,
+    lead_interval,
     number,
     percent,
     score_interval,
-    with_deviation,
 )
 from qhead.stats.wording import points
 
-COMMONEST_CELL = Cell("always the commonest answer", style="floor")
+LEAST_POINTS = 5  # a correlation of fewer says nothing
 
 
-def model_cell(study: Study, dataset: str, model: str, note: str = "") -> Cell:
-    style = f"model {study.model(model)['role']} {'subject' if model == study.subject else ''}"
-    return Cell(study.label(dataset, model), note, style.rstrip())
-
-
-def accuracy_cell(row: Row) -> Cell:
-    spread = f"{percent(row['accuracy_low'])} to {percent(row['accuracy_high'])}"
-    return Cell(percent(row["accuracy"]), spread)
-
-
-def difference_cell(row: Row) -> Cell:
-    return Cell(points(row["difference"]), difference_interval(row))
+def model_cell(study: Study, model: str, dataset: str | None = None) -> Cell:
+    """Given a test set, it notes each reason to read the model's score there with care."""
+    row, notes = study.model(model), []
+    if dataset:
+        notes.append(getattr(study.paper, "FEATURE_NOTES", {}).get(row["features"]))
+        if row["kind"] != "majority" and (stuck := study.one_class_runs(dataset, model)):
+            notes.append(f"one answer in {count(stuck, 'run')}")
+    style = f"model {row['role']}{' subject' * (model == study.subject)}"
+    return Cell(model, "; ".join(filter(None, notes)), style)
 
 
 def lead_cells(row: Row) -> list[Cell]:
+    """A lead, the interval that decided its verdict, and that verdict."""
     if row["verdict"] is None:
-        return [Cell(""), Cell("")]
-    word = verdict(row["verdict"])
-    return [difference_cell(row), Cell(word.text, row["note"] or "", word.style)]
+        return [Cell("")] * 3
+    interval = lead_interval(row["corrected_low"], row["corrected_high"])
+    level = Cell(interval, f"at {100 * row['corrected_level']:.4g}%")
+    return [Cell(points(row["difference"])), level, verdict(row["verdict"], row["note"])]
+
+
+def verdict_rule(study: Study) -> str:
+    return (
+        "An interval above zero means better, and one below it worse. Otherwise one within the "
+        f"{100 * study.stats.margin:g}-point margin means equivalent."
+    )
 
 
 def correlation_cells(row: Row) -> list[str]:
@@ -48,72 +53,79 @@ def correlation_cells(row: Row) -> list[str]:
     return [number(row["points"]), r, f"{low} to {high}", number(row["p"], ".2g")]
 
 
+def set_name(study: Study, dataset: str) -> str:
+    return f"{dataset} ({count(study.test_set(dataset)['rows'], 'row')})"
+
+
 def describe_set(study: Study, dataset: str) -> str:
-    test_set = study.test_set(dataset)
-    further = "" if test_set["split"] == "test" else f", trained on {test_set['trained_on']}"
-    return f"{dataset} ({count(test_set['rows'], 'row')}{further})"
+    """What a test set is, in plain words."""
+    row = study.test_set(dataset)
+    if row["folds"]:
+        folds = f"{row['folds']}-fold cross-validation"
+        return f"all {count(row['rows'], 'row')}, each tested once by {folds}"
+    rows = getattr(study.paper, "TEST_SETS", {}).get(dataset, "rows")
+    trained = f"{count(row['training_rows'], 'row')} of {row['trained_on']}"
+    return f"{row['rows']:,} held-out {rows}, for models trained on {trained}"
 
 
-def describe_score(study: Study, dataset: str, model: str, metric: str = "accuracy") -> str:
-    score = study.score(dataset, model, metric)
-    spread = f" ({score_interval(score)})" if score["low"] is not None else ""
-    return f"{study.label(dataset, model)}: {METRICS[metric]} {percent(score['mean'])}%{spread}"
+def circuit_shape(study: Study, model: str) -> str:
+    design = study.fit(model).design
+    if not design.circuit:
+        return ""
+    parts = [count(design.circuit.qubits, "qubit")]
+    if (settings := design.settings) and design.circuit.weight_count:
+        parts.append(f"{count(settings.layers, 'layer')} of {settings.ansatz}")
+    return ", ".join([*parts, count(design.circuit.weight_count, "angle")])
 
 
-def model_rows(study: Study, dataset: str, models: Rows, title: str = "accuracy") -> Plot:
-    """An empty plot of scores, with a row for each of `models`."""
-    labels = [study.label(dataset, model) for model in models.column("model")]
-    return Plot.of_rows(describe_set(study, dataset), percent_axis(title), labels)
+def score_axis(metric: str) -> Axis:
+    return Axis(METRICS[metric], "percent")
 
 
-def constant_answers(
-    study: Study, dataset: str, metrics: Sequence[str]
-) -> Iterator[tuple[Cell, list[str]]]:
+def twin_rule(
+    study: Study, plot: Plot, dataset: str, model: str, metric: str | None = None
+) -> None:
+    if twin := study.twin(model):
+        key = model_key(study, twin).as_line()
+        plot.rule(key, "y", study.score(dataset, twin, metric).get("mean"))
+
+
+def constant_answers(study: Study, dataset: str, metrics: Sequence[str]) -> Iterator[list[Cell]]:
     """The scores of the commonest answer, and of the positive class if that is another."""
-    means = [study["means"].where(dataset=dataset, metric=metric)[0] for metric in metrics]
-    yield COMMONEST_CELL, [percent(row["commonest"]) for row in means]
+    means = [study["means"].first(dataset=dataset, metric=metric) for metric in metrics]
+    answers = {"commonest": "always the commonest answer"}
     if any(row["always_positive"] not in (None, row["commonest"]) for row in means):
-        positive = [percent(row["always_positive"]) for row in means]
-        yield Cell("always the positive class", style="floor"), positive
+        answers["always_positive"] = "always the positive class"
+    for column, name in answers.items():
+        yield [Cell(name, style="floor"), *(Cell(percent(row[column])) for row in means)]
 
 
-def score_table(study: Study, dataset: str, metrics: Sequence[str]) -> Table:
-    """Every model, then each constant answer that a model has to beat."""
+def score_table(study: Study, dataset: str, further: Sequence[str], folded: bool = False) -> Table:
+    """Every model, best first by the primary metric, then each constant answer."""
+    metric = study.metric(dataset)
+    further = [name for name in further if name != metric]
     rows: list[list[str | Cell]] = []
-    for model in study.models(dataset):
-        name, seeds = model["model"], model["seeds"]
-        stuck = study.one_class_runs(dataset, name)
-        note = f"one answer in {stuck} of {seeds} runs" if stuck and seeds > 1 else ""
-        scores = [study.score(dataset, name, metric) for metric in metrics]
-        cells = (with_deviation(score["mean"], score["sd"]) for score in scores)
-        rows.append([model_cell(study, dataset, name, note), number(model["parameters"]), *cells])
-    rows += [[name, "", *floors] for name, floors in constant_answers(study, dataset, metrics)]
+    for model in ranked(study, dataset):
+        score = study.score(dataset, model)
+        interval = score_interval(score["full_low"], score["full_high"])
+        others = (percent(study.score(dataset, model, name)["mean"]) for name in further)
+        cells = [percent(score["mean"]), interval, percent(score["sd"]), *others]
+        rows.append([model_cell(study, model, dataset), *cells])
+    for name, floor, *floors in constant_answers(study, dataset, [metric, *further]):
+        rows.append([name, floor, "", "", *floors])
+    first, *names = (capital(METRICS[name]) for name in (metric, *further))
     return Table(
-        f"Scores on {describe_set(study, dataset)}",
-        "In per cent: the mean over seeds, ± their standard deviation.",
-        ["Model", "Trained parameters", *(capital(METRICS[metric]) for metric in metrics)],
+        f"Scores on {dataset}",
+        f"In per cent, as means over seeds, on {describe_set(study, dataset)}. The interval counts "
+        "both rows and seeds.",
+        ["Model", first, f"{study.level} interval", "Deviation over seeds", *names],
         rows,
+        folded=folded,
     )
 
 
-def forest(study: Study, title: str, comparisons: Rows) -> Plot:
-    """Differences with their intervals, against the equivalence margin."""
-    shared = comparisons[0]
-    dataset, margin = shared["dataset"], shared["margin"]
-    x = axis(f"lead of {shared['model']}, points")
-    labels = [study.label(dataset, other) for other in comparisons.column("against")]
-    plot = Plot.of_rows(title, x, labels)
-    for position, row in enumerate(comparisons):
-        key = role_key(study, row["against"])
-        value, low, high = (100 * row[column] for column in ("difference", "low", "high"))
-        hover = f"{labels[position]}: {points(row['difference'])} ({difference_interval(row)})"
-        plot.points(
-            key,
-            [value],
-            [position],
-            f"{hover}, {row['verdict']}",
-            error_x=whiskers(value, low, high, key.colour),
-        )
-    plot.band(MARGIN, -100 * margin, 100 * margin)
-    plot.rule(ZERO, "x", 0)
-    return plot
+def ranked(study: Study, dataset: str) -> list[str]:
+    """Best first. The `majority` rule is left to the line of the commonest answer."""
+    models = study.models(dataset)
+    names = [row["model"] for row in models if row["kind"] != "majority"] or models.column("model")
+    return sorted(names, key=lambda model: -(study.score(dataset, model)["mean"] or 0))

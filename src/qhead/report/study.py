@@ -1,39 +1,26 @@
-"""What a report is made from: a study's result files, read once."""
+"""What a report is made from: a study's results, in memory."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Self
+from numbers import Real
+from typing import Any, NamedTuple, Self
 
-import pandas as pd
-
-from qhead.base.files import FORMULA_STARTS
-from qhead.models.settings import Design
+from qhead.base.papers import paper_part
+from qhead.models.design import Design
 from qhead.report.settings import StudySettings
+from qhead.stats.settings import StatsSettings
 
 Row = dict[str, Any]
-
-PAWS_INFORMED, ONE_CLASS = "†", "‡"
-
-# Columns that hold names, even when one looks like a number.
-NAMES = ("dataset", "trained_on", "model", "against", "of", "actual", "predicted", "paper")
-# The apostrophe by which `write_csv` keeps a spreadsheet from running a cell.
-GUARD = re.compile(f"^'(?=[{re.escape(''.join(FORMULA_STARTS))}])")
 
 
 class Rows(list[Row]):
     """A table of metrics/. An undefined value is None."""
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        names = (*NAMES, "commonest") if path.stem == "test_sets" else NAMES
-        frame = pd.read_csv(
-            path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""]
-        )
-        frame = frame.replace(GUARD, "", regex=True).astype(object)
-        return cls(frame.where(frame.notna(), None).to_dict("records"))
+    def of(cls, rows: Iterable[Mapping[Any, Any]]) -> Self:
+        """To the six figures of a stored table, so that a page is the same with or without one."""
+        return cls({column: _stored(value) for column, value in row.items()} for row in rows)
 
     def where(self, **wanted: Any) -> "Rows":
         return Rows(row for row in self if wanted.items() <= row.items())
@@ -41,8 +28,9 @@ class Rows(list[Row]):
     def having(self, column: str) -> "Rows":
         return Rows(row for row in self if row[column] is not None)
 
-    def first(self, **wanted: Any) -> Row | None:
-        return next(iter(self.where(**wanted)), None)
+    def first(self, **wanted: Any) -> Row:
+        """Empty if there is none."""
+        return next((row for row in self if wanted.items() <= row.items()), {})
 
     def column(self, name: str) -> list[Any]:
         return [row[name] for row in self]
@@ -50,84 +38,113 @@ class Rows(list[Row]):
     def distinct(self, name: str) -> list[Any]:
         return list(dict.fromkeys(self.column(name)))
 
+    def by(self, column: str) -> dict[Any, "Rows"]:
+        return {value: self.where(**{column: value}) for value in self.distinct(column)}
+
+
+class Fitted(NamedTuple):
+    """A model on one data set."""
+
+    design: Design  # with the settings that its search chose
+    inputs: int  # the width of its features
+    description: str  # what it is, in a sentence
+
 
 @dataclass(frozen=True)
 class Study:
     """Throughout, `dataset` names a test set, as it does in metrics/."""
 
-    settings: StudySettings
-    alpha: float
-    tables: Mapping[str, Rows]  # by file name, without .csv
-    summaries: Mapping[str, Row]  # each data set's summary.json
-    encoders: Mapping[str, Row]  # and its encoder.json
-    design: Design  # of the model under study
-    references: Rows = field(default_factory=Rows)  # fine-tuned on these very splits
-    timings: Row | None = None  # from benchmarks/prediction.py
+    tables: Mapping[str, Iterable[Mapping[Any, Any]]]  # by name. One that is absent has no rows.
+    summaries: Mapping[str, Row]  # of each data set
+    fitted: Mapping[tuple[str, str], Fitted]  # by data set and model
+    encoders: Mapping[str, Row] = field(default_factory=dict)  # the accounts of text data sets
+    settings: StudySettings = field(default_factory=StudySettings)
+    stats: StatsSettings = field(default_factory=StatsSettings)
 
     def __getitem__(self, table: str) -> Rows:
-        return self.tables[table]
+        return self._tables.get(table, Rows())
 
-    @property
-    def subject(self) -> str:
-        return self.design.name
+    @cached_property
+    def paper(self) -> Any:
+        """The `sections` module of the study's paper, or None."""
+        return paper_part(self.settings.paper, "sections") if self.settings.paper else None
 
     @property
     def level(self) -> str:
-        return f"{100 * (1 - self.alpha):g}%"
+        return f"{100 * (1 - self.stats.alpha):g}%"
 
     @property
     def primary(self) -> str:
         """The test set of the headline."""
-        return self["test_sets"].where(primary=True)[0]["dataset"]
+        return self["test_sets"].first(primary=True)["dataset"]
 
     @property
-    def test_splits(self) -> list[str]:
-        """One for each data set, and named as it is."""
-        return self["test_sets"].where(split="test").column("dataset")
+    def verdict(self) -> Row:
+        """Empty unless the study has both a circuit and a classical model."""
+        return self["verdict"].first(primary=True)
+
+    @cached_property
+    def subject(self) -> str:
+        """The model under study."""
+        return (self.verdict or self["models"].first(under_study=True))["model"]
 
     @property
-    def paws_sets(self) -> list[str]:
-        return [row["dataset"] for row in self["test_sets"] if row["split"].startswith("paws")]
-
-    @property
-    def main_sets(self) -> list[str]:
-        """The test sets that are drawn from the same source as their training rows."""
-        return [name for name in self["test_sets"].column("dataset") if name not in self.paws_sets]
+    def deciding_sets(self) -> list[str]:
+        """The test set that each data set is judged on."""
+        return self["test_sets"].where(deciding=True).column("dataset")
 
     def test_set(self, dataset: str) -> Row:
-        return self["test_sets"].where(dataset=dataset)[0]
+        return self["test_sets"].first(dataset=dataset)
+
+    def source(self, dataset: str) -> str:
+        """The data set that a test set's models were trained on."""
+        return self.test_set(dataset)["trained_on"]
+
+    def metric(self, dataset: str) -> str:
+        return self.test_set(dataset)["metric"]
 
     def model(self, name: str) -> Row:
         """For what does not depend on the data set, such as its role."""
-        return self["models"].where(model=name)[0]
+        return self["models"].first(model=name)
+
+    def fit(self, model: str) -> Fitted:
+        """On the headline's data set, or else on the model's first."""
+        first = self.fitted[self.model(model)["dataset"], model]
+        return self.fitted.get((self.source(self.primary), model), first)
 
     def models(self, dataset: str) -> Rows:
         """Those that were scored on a test set."""
-        trained = self["models"].where(dataset=self.test_set(dataset)["trained_on"])
+        trained = self["models"].where(dataset=self.source(dataset))
         return Rows(row for row in trained if self.score(dataset, row["model"]))
 
     def twin(self, model: str) -> str | None:
-        """The same network with a classical layer in place of the circuit."""
-        row = self["models"].first(kind="no_circuit", of=model)
-        return row["model"] if row else None
+        """The same model with a classical layer in place of the circuit."""
+        return self["models"].first(kind="no_circuit", of=model).get("model")
 
-    def score(self, dataset: str, model: str | None, metric: str = "accuracy") -> Row:
-        """A row of means.csv, which is empty if the model was not scored there."""
-        return self._means.get((dataset, model, metric), {})
+    def score(self, dataset: str, model: str | None, metric: str | None = None) -> Row:
+        """A row of means.csv, by default on the primary metric. Empty if there is none."""
+        return self._means.get((dataset, model, metric or self.metric(dataset)), {})
 
-    def commonest(self, dataset: str, metric: str = "accuracy") -> float:
+    def commonest(self, dataset: str, metric: str | None = None) -> float:
         """The score of always giving the commonest training answer."""
-        return self["means"].where(dataset=dataset, metric=metric)[0]["commonest"]
+        row = self["means"].first(dataset=dataset, metric=metric or self.metric(dataset))
+        return row["commonest"]
 
     def one_class_runs(self, dataset: str, model: str) -> int:
         return len(self["runs"].where(dataset=dataset, model=model, one_class=True))
 
-    def label(self, dataset: str, model: str) -> str:
-        """A model's name, with a mark for each reason to read its score there with care."""
-        informed = PAWS_INFORMED if self.model(model)["features"] == "plus" else ""
-        one_class = ONE_CLASS if self.one_class_runs(dataset, model) else ""
-        return f"{model} {informed}{one_class}".rstrip()
+    @cached_property
+    def _tables(self) -> dict[str, Rows]:
+        return {name: Rows.of(rows) for name, rows in self.tables.items()}
 
     @cached_property
     def _means(self) -> dict[tuple[str, str | None, str], Row]:
         return {(row["dataset"], row["model"], row["metric"]): row for row in self["means"]}
+
+
+def _stored(value: Any) -> Any:
+    if value is None or value != value or value == "":
+        return None
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return value
+    return int(float(value)) if float(value).is_integer() else float(f"{value:.6g}")

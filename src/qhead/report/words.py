@@ -1,17 +1,16 @@
 """Numbers and names as the report prints them."""
 
-from qhead.report.study import Row
+from collections.abc import Iterable
+
 from qhead.stats.wording import METRIC_NAMES, points
 
 UNDEFINED = "\N{EN DASH}"
 METRICS = METRIC_NAMES | {
     "precision": "precision",
     "mcc": "MCC",
-    "macro_f1": "macro F1",
-    "weighted_f1": "weighted F1",
     "validation_accuracy": "validation accuracy",
-    "validation_f1": "validation F1",
 }
+INPUTS = {"pair": "pairs of texts", "text": "texts", "numeric": "rows of a table"}
 Q_INPUTS = {"uniform": "uniform inputs", "rows": "training rows"}
 
 
@@ -28,23 +27,31 @@ def with_deviation(value: float | None, deviation: float | None) -> str:
     return percent(value) + ("" if deviation is None else f" ± {percent(deviation)}")
 
 
-def score_interval(score: Row) -> str:
-    """Of a row of means.csv. A single run has none."""
-    if score["low"] is None:
-        return ""
-    return f"{percent(score['low'])} to {percent(score['high'])}"
+def score_interval(low: float | None, high: float | None) -> str:
+    return UNDEFINED if low is None else f"{percent(low)} to {percent(high)}"
 
 
-def difference_interval(comparison: Row) -> str:
-    return f"{points(comparison['low'])} to {points(comparison['high'])}"
+def lead_interval(low: float | None, high: float | None) -> str:
+    return UNDEFINED if low is None or high is None else f"{points(low)} to {points(high)}"
 
 
-def count(amount: float, noun: str) -> str:
-    return f"{amount:,.0f} {noun}{'' if amount == 1 else 's'}"
+def count(amount: float, noun: str, style: str = ",.0f") -> str:
+    return f"{amount:{style}} {noun}{'' if amount == 1 else 's'}"
 
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def clause(sentence: str) -> str:
+    """A sentence, to stand inside another."""
+    first, space, rest = sentence.removesuffix(".").partition(" ")
+    return (first.lower() if first in ("A", "An", "The") else first) + space + rest
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def tally(verdicts: list[str]) -> str:

@@ -1,82 +1,131 @@
-"""The first screen: whether the circuit helped, by how much, and how sure that is."""
+"""The first screen: the verdict, the best classical model, and whatever undermines them."""
 
 from collections.abc import Iterator
 
-from qhead.report.blocks import Block, Cell, Figure, Table, Text, verdict
-from qhead.report.common import COMMONEST_CELL, describe_set, difference_cell, forest, model_cell
-from qhead.report.sections.departures import departures
-from qhead.report.study import Row, Rows, Study
-from qhead.report.words import count, difference_interval, percent
-from qhead.stats.wording import headline, points
+from qhead.report.blocks import Block, Figure, Notes, Text
+from qhead.report.common import circuit_shape, describe_set, set_name, verdict_rule
+from qhead.report.plot import INK, Axis, Key, Plot
+from qhead.report.study import Row, Study
+from qhead.report.style import MARGIN, ZERO, role_key
+from qhead.report.words import METRICS, clause, count, listed, tally
+from qhead.stats import wording
 
 SAMPLE = (
     "This is the bundled sample. Its pairs are few, and were written and labelled by a model "
     "(model-labelled). It shows how qhead works, and supports no scientific conclusion."
 )
-CONTROLS = {
-    "no_circuit": "a classical layer in the circuit's place",
-    "separable": "the circuit without entangling gates",
-    "frozen": "the circuit with its angles never trained",
-}
+NO_VERDICT = "This study does not test whether a circuit helps."
+DECIDING = Key("decides the verdict", INK, "D", weight=2.2)
+MOST_OPPONENTS = 8
 
 
 def answer(study: Study) -> Iterator[Block]:
-    if study.settings.sample:
-        yield Text(SAMPLE, "notice")
-    finding, _, evidence = headline(study["comparisons"]).partition(". ")
-    yield Text(f"{finding.removesuffix('.')}.", "finding")
+    yield Text(finding(study), "finding")
+    yield Text(evidence(study), "evidence")
+    if study.verdict:
+        yield Figure(
+            "The circuit against the best classical models",
+            f"The {study.level} intervals count test rows and seeds, and allow for picking the "
+            f"best. The top one decides. {verdict_rule(study)}",
+            [leads(study, study.verdict)],
+        )
+    if warnings := list(caveats(study)):
+        yield Notes("Read with care", warnings)
+    yield Text(" ".join(_glossary(study)), "quiet")
+    if study["claims"]:
+        verdicts = tally(study["claims"].column("verdict"))
+        yield Text(f"The claims of {study.paper.CITATION}: {verdicts}.", "quiet")
+
+
+def finding(study: Study) -> str:
+    return wording.answer(study.verdict) if study.verdict else NO_VERDICT
+
+
+def evidence(study: Study) -> str:
+    if study.verdict:
+        return " ".join(wording.explanation(study.verdict))
     dataset = study.primary
-    primary = study["comparisons"].first(primary=True)
-    model = primary["model"] if primary else study.subject
-    score = study.score(dataset, model)
-    evidence = evidence or f"On {dataset}, {model} has {score['mean']:.2%} accuracy."
-    floor = f"Always giving the commonest answer has {study.commonest(dataset):.2%}."
-    yield Text(f"{evidence} {floor}", "evidence")
+    best = max(study.models(dataset), key=lambda row: study.score(dataset, row["model"])["mean"])
+    score = study.score(dataset, best["model"])
+    return (
+        f"That takes a circuit and a classical model. On {dataset} the best is {best['model']}, "
+        f"with {score['mean']:.2%} {METRICS[score['metric']]}."
+    )
+
+
+def caveats(study: Study) -> Iterator[str]:
+    dataset, model = study.primary, study.subject
+    source = study.source(dataset)
+    summary, score = study.summaries[source], study.score(dataset, model)
+    if study.settings.sample:
+        yield SAMPLE
+    for giveaway in summary["giveaways"]:
+        yield (
+            f"The column “{giveaway['column']}” nearly gives the label away: alone, it has "
+            f"{giveaway['accuracy']:.1%} balanced accuracy."
+        )
+    split = study.test_set(dataset)["split"]
+    for shared in summary["overlap"]:
+        if shared["rows"] and set(shared["splits"]) == {"train", split}:
+            yield f"The training and test rows share {count(shared['rows'], 'whole input')}."
     if stuck := study.one_class_runs(dataset, model):
         runs = f"{stuck} of {count(score['seeds'], 'run')}"
-        yield Text(f"In {runs}, {model} gave every row the same answer.")
-
-    rivals = study["comparisons"].where(dataset=dataset, metric="accuracy", model=model)
-    if controls := rivals.where(family="primary") + rivals.where(family="controls"):
-        yield from _controls(study, Rows(controls))
-    if primary:
-        yield from _elsewhere(study, primary)
-    yield from departures(study)
-
-
-def _elsewhere(study: Study, primary: Row) -> Iterator[Block]:
-    """So that one test set never speaks for the others."""
-    same = study["comparisons"].where(metric="accuracy", against=primary["against"])
-    findings = [
-        f"{row['dataset']} {points(row['difference'])} ({difference_interval(row)}), "
-        f"{row['verdict']}"
-        for row in same.where(model=primary["model"], primary=False)
-        if row["dataset"] in study.main_sets
-    ]
-    if findings:
-        lead = f"The lead of {primary['model']} over {primary['against']}"
-        yield Text(f"{lead} on the other test sets (verdicts after Holm): {'; '.join(findings)}.")
+        yield f"In {runs}, {model} gave every row the same answer."
+    elif score and score["mean"] <= score["commonest"]:
+        yield f"Always giving the commonest answer scores {score['commonest']:.2%}, no less."
+    named = (study.verdict.get("unconverged") or "").split()  # in the verdict's own sentences
+    unsettled = [row["model"] for row in study.models(dataset) if row["unconverged"]]
+    if unsettled := [name for name in unsettled if name not in named]:
+        yield f"Some runs of {listed(unsettled)} were still improving when their epochs ran out."
+    if narrowed := narrowing(study):
+        yield narrowed
+    for row in study["absent"].where(dataset=source):
+        yield f"{row['model']} was left out: {clause(row['reason'])}."
+    others = study["verdict"].where(primary=False)
+    if differing := [row for row in others if row["verdict"] != study.verdict.get("verdict")]:
+        verdicts = listed(f"{row['verdict']} on {row['dataset']}" for row in differing)
+        yield f"The verdict differs elsewhere: {verdicts}."
 
 
-def _controls(study: Study, controls: Rows) -> Iterator[Block]:
-    dataset, model, margin = (controls[0][key] for key in ("dataset", "model", "margin"))
-    seeds = count(study.score(dataset, model)["seeds"], "seed")
-    rows: list[list[str | Cell]] = [
-        [model_cell(study, dataset, model), percent(controls[0]["model_mean"]), "", ""]
-    ]
-    for row in controls:
-        meaning = CONTROLS[study.model(row["against"])["kind"]]
-        name = model_cell(study, dataset, row["against"], meaning)
-        lead = difference_cell(row)
-        rows.append([name, percent(row["against_mean"]), lead, verdict(row["verdict"])])
-    rows.append([COMMONEST_CELL, percent(study.commonest(dataset)), "", ""])
-    header = ["Model", "Accuracy, %", f"Lead of {model}, {study.level} interval", f"{model} is"]
-    yield Table("", "", header, rows, words=(0, 3))
-    yield Figure(
-        "The circuit against its controls",
-        f"On {describe_set(study, dataset)}, with {seeds}. The {study.level} intervals count both "
-        "test rows and seeds. An interval clear of zero means better or worse, and one inside the "
-        f"{100 * margin:g}-point margin means equivalent. Verdicts other than the headline's are "
-        "corrected for their number (Holm).",
-        [forest(study, "", controls)],
+def narrowing(study: Study) -> str:
+    """A circuit with no trained layer ahead of it cannot take a table wider than its inputs."""
+    design, width, _ = study.fit(study.subject)
+    if not design.circuit or design.kind == "hybrid" or width <= design.circuit.inputs:
+        return ""
+    return (
+        f"The circuit takes {count(design.circuit.inputs, 'input')} and there are {width:,} "
+        f"features, so {design.name} sees only their leading principal components."
     )
+
+
+def leads(study: Study, verdict: Row) -> Plot:
+    dataset = verdict["dataset"]
+    opponents = [
+        row
+        for place, row in enumerate(study["opponents"].where(dataset=dataset))
+        if place == 0
+        or row["against"] == verdict["twin"]
+        or (place < MOST_OPPONENTS and row["kind"] != "majority")
+    ]
+    plot = Plot(
+        f"Lead of {verdict['model']} on {set_name(study, dataset)}",
+        Axis(f"points of {METRICS[verdict['metric']]}"),
+        [f"best of {verdict['opponents']}", *(row["against"] for row in opponents)],
+    )
+    plot.interval(DECIDING, "x", 0, [100 * verdict[key] for key in ("difference", "low", "high")])
+    for place, row in enumerate(opponents, 1):
+        values = [100 * row[key] for key in ("difference", "low", "corrected_high")]
+        plot.interval(role_key(study, row["against"]), "x", place, values)
+    plot.bands[MARGIN] = -100 * verdict["margin"], 100 * verdict["margin"]
+    plot.rule(ZERO, "x", 0)
+    return plot
+
+
+def _glossary(study: Study) -> Iterator[str]:
+    named = (study.verdict.get(key) for key in ("twin", "best", "best_alike", "smallest_winner"))
+    for model in dict.fromkeys(filter(None, (study.subject, *named))):
+        shape = circuit_shape(study, model)
+        yield f"{model}: {clause(study.fit(model).description)}{f' ({shape})' * bool(shape)}."
+    dataset = study.primary
+    yield f"{dataset}: {describe_set(study, dataset)}."
+    yield f"Always giving the commonest answer scores {study.commonest(dataset):.2%}."

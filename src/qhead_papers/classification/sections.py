@@ -1,19 +1,38 @@
-"""Study 2: the hybrid at each width, beside the paper's tables."""
+"""What this paper adds to a report: the hybrid at each width, beside the paper's tables."""
 
 from collections.abc import Iterator
 from statistics import fmean, stdev
 
 from qhead.report.blocks import Block, Cell, Figure, Table, Text
-from qhead.report.common import describe_score, describe_set, model_cell
-from qhead.report.plot import INK, Key, Plot, axis, percent_axis, whiskers
+from qhead.report.common import model_cell, score_axis, set_name, twin_rule
+from qhead.report.page import Sections
+from qhead.report.plot import Axis, Key, Plot, marked_axis
 from qhead.report.study import Row, Rows, Study
-from qhead.report.style import COMMONEST, PAPER, model_key, role_key, twin_key
+from qhead.report.style import COMMONEST, PAPER, model_key, role_key
 from qhead.report.words import METRICS, capital, number, percent, with_deviation
 from qhead_papers.classification.paper import BASELINES, NARROWEST, WIDEST
 
+CITATION = (
+    "Masum et al., “A Hybrid Classical-Quantum Fine Tuned BERT for Text Classification” "
+    "(arXiv 2511.17677)"
+)
+TEST_SETS = {
+    "imdb": "film reviews (IMDb)",
+    "spam": "text messages (the SMS Spam Collection)",
+    "sst2": "sentences from film reviews (SST-2)",
+    "yelp": "reviews of businesses (Yelp)",
+    "twitter": "tweets about US airlines",
+}
 SPLITS = ("train", "validation", "test")
-CHOSEN = Key("chosen on validation", INK, "star")
-PAPER_MEAN = Key("the paper's mean over widths", INK, "solid")
+PAPER_MEAN = Key("the paper's mean over widths").as_line()
+
+
+def departures(study: Study) -> Iterator[str]:
+    yield "We had only an excerpt of the paper, so what follows are assumptions."
+    yield "The circuit is a dressed one, on frozen BERT's vector for the first token."
+    yield "The splits, the class-weighted loss and the shapes of the baselines are ours."
+    yield "We read its F1 as weighted F1, and its spam corpus as the SMS one."
+    yield "The controls and the intervals over test rows are our additions."
 
 
 def beside_paper(study: Study) -> Iterator[Block]:
@@ -25,7 +44,7 @@ def beside_paper(study: Study) -> Iterator[Block]:
         "nothing toward them. Our hybrid's width is chosen for each corpus on validation."
     )
     yield Table(
-        "Accuracy",
+        "Accuracy beside the paper's",
         "In per cent, on our test splits. Ours over the widths is their mean ± their standard "
         "deviation. The paper's is from its Table 3. Others' are as it quotes them, on their own "
         "data, and were not rerun.",
@@ -47,19 +66,18 @@ def qubits(study: Study) -> Iterator[Block]:
     yield Figure(
         "Accuracy against qubits",
         f"Means with {study.level} t intervals over seeds. The classical twin has one width.",
-        [_by_width(study, widths.where(dataset=name)) for name in widths.distinct("dataset")],
+        [_by_width(study, own) for own in widths.by("dataset").values()],
     )
     if not times:
         yield Text(
             "Training times are not shown, as benchmarks/classification.py has not been run."
         )
         return
-    by_corpus = [times.where(dataset=name) for name in times.distinct("dataset")]
     yield Figure(
         "Training time against qubits",
         "Ours is one model on one core, on embeddings that are already made. The paper's is on a "
         "T4 GPU, and may include BERT in every step, so the two do not time the same work.",
-        [_time(study, own) for own in by_corpus if len(own) > 1],
+        [_time(study, own) for own in times.by("dataset").values() if len(own) > 1],
     )
     yield Table(
         "The two costs",
@@ -78,7 +96,7 @@ def qubits(study: Study) -> Iterator[Block]:
 
 
 def _printed(study: Study, dataset: str, metric: str, model: str = "hybrid") -> Row:
-    return study["paper"].first(dataset=dataset, model=model, metric=metric) or {}
+    return study["paper"].first(dataset=dataset, model=model, metric=metric)
 
 
 def _seconds(study: Study, dataset: str, width: int) -> float | None:
@@ -87,16 +105,15 @@ def _seconds(study: Study, dataset: str, width: int) -> float | None:
 
 def _accuracy(study: Study, chosen: Row) -> list[str | Cell]:
     dataset = chosen["dataset"]
-    score = study.score(dataset, chosen["model"])
-    means = [
-        study.score(dataset, r["model"])["mean"] for r in study["widths"].where(dataset=dataset)
-    ]
+    score = study.score(dataset, chosen["model"], "accuracy")
+    widths = study["widths"].where(dataset=dataset).column("model")
+    means = [study.score(dataset, model, "accuracy")["mean"] for model in widths]
     theirs = _printed(study, dataset, "accuracy_over_widths")
     quoted = study["paper"].where(dataset=dataset, metric="quoted_accuracy")
     return [
         dataset,
-        percent(study.commonest(dataset)),
-        Cell(with_deviation(score["mean"], score["sd"]), study.label(dataset, chosen["model"])),
+        percent(study.commonest(dataset, "accuracy")),
+        Cell(with_deviation(score["mean"], score["sd"]), chosen["model"]),
         with_deviation(fmean(means), stdev(means) if len(means) > 1 else None),
         Cell(with_deviation(theirs.get("value"), theirs.get("sd")), style="paper"),
         Cell(", ".join(f"{row['model']} {100 * row['value']:g}" for row in quoted), style="paper"),
@@ -117,7 +134,7 @@ def _f1(study: Study, chosen: Rows, metric: str) -> Table:
             rows.append(
                 [
                     dataset,
-                    model_cell(study, dataset, model),
+                    model_cell(study, model, dataset),
                     *(with_deviation(row["mean"], row["sd"]) for row in ours),
                     *(Cell(percent(row.get("value")), style="paper") for row in theirs),
                 ]
@@ -133,39 +150,33 @@ def _f1(study: Study, chosen: Rows, metric: str) -> Table:
 
 
 def _by_width(study: Study, widths: Rows) -> Plot:
-    dataset = widths[0]["dataset"]
-    x = axis("qubits", tickvals=widths.column("qubits"))
-    plot = Plot.of(describe_set(study, dataset), x, percent_axis("accuracy"), 260)
+    dataset, x = widths[0]["dataset"], marked_axis(widths.column("qubits"), "qubits")
+    plot = Plot(f"Width on {set_name(study, dataset)}", x, score_axis("accuracy"))
     for row in widths:
-        model = row["model"]
-        score, key = study.score(dataset, model), role_key(study, model)
-        plot.points(
-            key,
-            [row["qubits"]],
-            [score["mean"]],
-            describe_score(study, dataset, model),
-            error_y=whiskers(score["mean"], score["low"], score["high"], key.colour),
-            marker={"symbol": CHOSEN.shape, "size": 13} if row["chosen"] else {},
-        )
-    plot.keys.append(CHOSEN)
+        score, key = study.score(dataset, row["model"], "accuracy"), role_key(study, row["model"])
+        if row["chosen"]:
+            key = key._replace(name="chosen on validation", marker="*", size=11)
+        plot.interval(key, "y", row["qubits"], [score[end] for end in ("mean", "low", "high")])
     for model in study.models(dataset).where(role="baseline").column("model"):
-        line = model_key(study, dataset, model)._replace(shape="solid")
-        plot.rule(line, "y", study.score(dataset, model)["mean"])
-    if twin := study.twin(study.subject):
-        plot.rule(twin_key(study, twin), "y", study.score(dataset, twin).get("mean"))
+        score = study.score(dataset, model, "accuracy")
+        plot.rule(model_key(study, model).as_line(), "y", score["mean"])
+    twin_rule(study, plot, dataset, study.subject, "accuracy")
     plot.rule(PAPER_MEAN, "y", _printed(study, dataset, "accuracy_over_widths").get("value"))
-    plot.rule(COMMONEST, "y", study.commonest(dataset))
+    plot.rule(COMMONEST, "y", study.commonest(dataset, "accuracy"))
     return plot
 
 
 def _time(study: Study, times: Rows) -> Plot:
-    dataset, widths, seconds = times[0]["dataset"], times.column("qubits"), times.column("seconds")
-    y = axis("seconds", type="log", dtick=1)
-    plot = Plot.of(dataset, axis("qubits", tickvals=widths), y, 260)
-    hover = [f"ours: {own:.1f} s" for own in seconds]
-    ours = role_key(study, study.subject)._replace(name="ours")
-    plot.points(ours, widths, seconds, hover, mode="lines+markers")
+    dataset, widths = times[0]["dataset"], times.column("qubits")
+    plot = Plot(
+        f"Training time on {dataset}", marked_axis(widths, "qubits"), Axis("seconds", "log")
+    )
+    ours = role_key(study, study.subject)._replace(name="ours", line="-")
+    plot.add(ours, widths, times.column("seconds"))
     for width in (NARROWEST, WIDEST):
         if theirs := _seconds(study, dataset, width):
-            plot.points(PAPER, [width], [theirs], f"the paper's: {theirs:,.0f} s")
+            plot.add(PAPER, [width], [theirs])
     return plot
+
+
+SECTIONS: Sections = {"Ours beside the paper's": beside_paper, "Qubits": qubits}

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from qhead.report.blocks import Block, Cell, Table, Text
-from qhead.report.common import difference_cell
 from qhead.report.study import Row, Study
-from qhead.report.words import METRICS, percent
+from qhead.report.words import METRICS, lead_interval, percent
+from qhead.stats.wording import points
+from qhead_papers.paraphrase.sections.paws import paws_sets
 
 
 def plus_features(study: Study) -> Iterator[Block]:
@@ -14,9 +15,9 @@ def plus_features(study: Study) -> Iterator[Block]:
         gains = [
             row
             for row in study["comparisons"].where(model=study.subject, against=model)
-            if row["metric"] == ("auroc" if row["dataset"] in study.paws_sets else "accuracy")
+            if row["metric"] == ("auroc" if row["dataset"] in paws_sets(study) else "accuracy")
         ]
-        if not gains or study.design.features == "plus":
+        if not gains or study.model(study.subject)["features"] == "plus":
             continue
         yield Text(
             f"{model} reads richer features of each pair than {study.subject} does. They were "
@@ -25,7 +26,7 @@ def plus_features(study: Study) -> Iterator[Block]:
         )
         yield Table(
             f"What {model} gains",
-            f"Scores in per cent, and differences in points with {study.level} intervals.",
+            "Scores in per cent, and differences in points with their corrected intervals.",
             [
                 *("Test set", "Commonest answer", study.subject, model, "Its twin"),
                 *(f"Gain over {study.subject}", "Lead over its twin", "Reading"),
@@ -35,11 +36,11 @@ def plus_features(study: Study) -> Iterator[Block]:
         )
 
 
-def credit(loss: Row, circuit: Row | None) -> str:
+def credit(loss: Row, circuit: Row) -> str:
     """`loss` is the model under study against the new one; `circuit`, that against its twin."""
     if loss["verdict"] != "worse":
         return "No gain is shown."
-    if circuit is None:
+    if not circuit:
         return "A gain, but with no twin to say where it comes from."
     twin_gains = circuit["against_mean"] > (loss["model_mean"] + loss["against_mean"]) / 2
     if not twin_gains:
@@ -56,13 +57,18 @@ def credit(loss: Row, circuit: Row | None) -> str:
 def _row(study: Study, loss: Row, twin: str | None) -> list[str | Cell]:
     dataset, metric = loss["dataset"], loss["metric"]
     circuit = study["comparisons"].first(dataset=dataset, metric=metric, against=twin)
-    gain = {"difference": -loss["difference"], "low": -loss["high"], "high": -loss["low"]}
     return [
         Cell(dataset, METRICS[metric]),
         percent(study.commonest(dataset, metric)),
         percent(loss["model_mean"]),
         percent(loss["against_mean"]),
-        percent(circuit["against_mean"] if circuit else None),
-        *(difference_cell(row) if row else percent(None) for row in (gain, circuit)),
+        percent(circuit.get("against_mean")),
+        _lead(loss, -1),
+        _lead(circuit, 1) if circuit else percent(None),
         Cell(credit(loss, circuit), style="phrase"),
     ]
+
+
+def _lead(row: Row, sign: int) -> Cell:
+    ends = sorted(sign * row[end] for end in ("corrected_low", "corrected_high"))
+    return Cell(points(sign * row["difference"]), lead_interval(*ends))
