@@ -124,8 +124,9 @@ def head_steps() -> list[dict]:
 def bare_steps() -> list[dict]:
     circuit = built_in_circuit(BARE_QUBITS, BARE_LAYERS, "strongly_entangling", "angle")
     rows, found = examples(BARE_STEPS * BARE_BATCH, BARE_QUBITS), []
+    fields = {"circuit": circuit, "options": {"start": "uniform", "starts": 1}}
     for runs in BARE_STACKS:
-        ours = our_step(BareCircuit, {"circuit": circuit}, rows, BARE_BATCH, runs)
+        ours = our_step(BareCircuit, fields, rows, BARE_BATCH, runs)
         theirs = jax_step(rows, runs)
         found.append({"runs": runs, "qhead": ours, "pennylane_jax": theirs})
         print(f"bare circuit, {runs:2} runs  {1000 * ours:.3f} ms, JAX {1000 * theirs:.3f} ms")

@@ -157,6 +157,22 @@ def test_the_bare_circuit_learns_labels_made_by_another_draw_of_itself():
     assert np.median([accuracy(model, test) for model in fit_all(tasks)]) > 0.9
 
 
+def test_the_bare_circuit_trains_from_its_best_start_and_remembers_it():
+    def after_a_trial(starts, epochs):
+        fields = {"options": {"starts": starts}}
+        settings = {"epochs": epochs, "updates_per_epoch": 5, "learning_rate": 1e-3}
+        return fit_all([task("circuit", seed, fields=fields, **settings) for seed in range(4)])
+
+    gains = []
+    for one, best in zip(after_a_trial(1, epochs=1), after_a_trial(6, epochs=6), strict=True):
+        gains.append(one.history.curve[0].validation_loss - best.history.curve[0].validation_loss)
+        loaded = network("circuit")
+        loaded.load_state(best.state())
+        first = loaded.untrained_head(best.seed).circuit.weights
+        assert 0 < (first - best.head.circuit.weights).abs().max() < 0.05
+    assert min(gains) > -1e-6 and max(gains) > 0.01
+
+
 def test_the_bare_circuits_twin_is_its_size_and_is_not_linear():
     features = np.random.default_rng(0).normal(size=(300, 3)).astype(np.float32)
     rows = Examples(features, (np.abs(features[:, 0]) > 0.7).astype(np.int64))

@@ -62,7 +62,7 @@ def test_a_run_in_a_stack_goes_as_it_does_alone(case, monkeypatch):
     for ours, theirs in zip(fit_all(tasks), alone, strict=True):
         np.testing.assert_allclose(ours.history.curve, theirs.history.curve, atol=1e-7)
         torch.testing.assert_close(ours.state(), theirs.state(), atol=1e-6, rtol=0)
-    assert widths == [3]
+    assert widths[-1] == 3
 
 
 def test_tasks_of_several_shapes_come_back_in_order(monkeypatch):

@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 from torch import nn
 
 from qhead.training.examples import Epoch, Examples, History, class_weights
-from qhead.training.settings import TrainSettings
+from qhead.training.settings import FEWEST_UPDATES, TrainSettings
 
-# In an epoch. With fewer, patience runs out on a small table before learning has begun.
-FEWEST_UPDATES = 30
 # A fall in validation loss, over the last `patience` epochs, that shows the cap came too soon.
 STILL_IMPROVING = 0.01
 

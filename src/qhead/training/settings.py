@@ -7,6 +7,8 @@ from pydantic import Discriminator, Field, NonNegativeFloat, PositiveFloat, Posi
 from qhead.base.settings import Name, Settings
 
 BatchSize = Annotated[int, Field(ge=2)]  # BatchNorm needs two rows
+# In an epoch. With fewer, patience runs out on a small table before learning has begun.
+FEWEST_UPDATES = 30
 
 
 def _form(batch_size: Any) -> str:

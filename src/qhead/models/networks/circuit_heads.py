@@ -13,7 +13,7 @@ from qhead.training.layers import QuarterTurn, Readout
 
 BACK_WIDTH = 16
 DROPOUT = 0.3
-FIRST_SCALE = 4.0
+FIRST_SCALE = 1.0
 
 
 class Scaled(nn.Module):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from qhead.models.networks.heads import Head
 
 # Options that change a head's values, but not its shape.
-SHAPELESS = {"start", "scaling"}
+SHAPELESS = {"start", "starts", "scaling"}
 
 
 class Network(Model):
@@ -43,32 +43,42 @@ class Network(Model):
 
     @classmethod
     def fit_all(cls, tasks: Sequence[Task]) -> Iterator[Self]:
-        from qhead.training.runs import Run
-        from qhead.training.together import train
-
-        models, runs, stacks = [], [], defaultdict(list)
-        shared: dict[Hashable, Any] = {}
-        for task in tasks:
-            model = cls(task.design, task.train.features.shape[1], task.classes)
-            model.seed = task.seed
-            if task.train.features.dtype == np.float64:
-                model.head.double()
-            head, *rows = model._prepare(task, shared)
-            run = Run(head, task.seed, task.classes, rows[0], rows[1], task.design.train)
-            features = run.train.features
-            stacks[model._shape(), features.shape[1], features.dtype, run.batch_size].append(run)
-            models.append(model)
-            runs.append(run)
-        for ((name, *_), *_), alike in stacks.items():
-            train(alike, name)
-        for model, run in zip(models, runs, strict=True):
-            model.history = run.history
+        models = cls._untrained(tasks)
+        cls._train(models, tasks)
         _refuse_divergence(tasks, models)
         yield from models
 
+    @classmethod
+    def _untrained(cls, tasks: Sequence[Task]) -> list[Self]:
+        models = [cls(task.design, task.train.features.shape[1], task.classes) for task in tasks]
+        for model, task in zip(models, tasks, strict=True):
+            model.seed = task.seed
+        return models
+
+    @classmethod
+    def _train(cls, models: Sequence[Self], tasks: Sequence[Task]) -> None:
+        from qhead.training.runs import Run
+        from qhead.training.together import train
+
+        runs, stacks = [], defaultdict(list)
+        shared: dict[Hashable, Any] = {}
+        for model, task in zip(models, tasks, strict=True):
+            if task.train.features.dtype == np.float64:
+                model.head.double()
+            head, rows, validation = model._prepare(task, shared)
+            runs.append(
+                run := Run(head, task.seed, task.classes, rows, validation, task.design.train)
+            )
+            batch = run.batch_size, rows.features.shape[1], rows.features.dtype
+            stacks[task.design.name, model._shape(), batch].append(run)
+        for (name, *_), alike in stacks.items():
+            train(alike, name)
+        for model, run in zip(models, runs, strict=True):
+            model.history = run.history
+
     def fit(self, train: Examples, validation: Examples, seed: int) -> None:
         (fitted,) = self.fit_all([Task(self.design, seed, self.classes, train, validation)])
-        self.head, self.history, self.seed = fitted.head, fitted.history, seed
+        vars(self).update(vars(fitted))
 
     def _prepare(
         self, task: Task, shared: dict[Hashable, Any]
@@ -79,7 +89,7 @@ class Network(Model):
     def _shape(self) -> tuple:
         design, options = self.design, self.options.model_dump_json(exclude=SHAPELESS)
         circuit = design.circuit, design.circuit_widths, design.execution
-        return design.name, design.kind, self.classes, options, circuit
+        return design.kind, self.classes, options, circuit
 
     def probabilities(self, features: Floats) -> Floats:
         from qhead.training.repeatable import repeatable

@@ -1,22 +1,28 @@
 """The networks around a circuit. Their controls are the same classes on a changed design."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from math import ceil, inf
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from qhead.base.settings import Settings
 from qhead.circuits.description import Circuit
-from qhead.models.model import Task
+from qhead.models.model import State, Task
 from qhead.models.networks.network import Network
 from qhead.models.scaling import SCALINGS, InputMap, Scaling
 from qhead.training.examples import Examples
+from qhead.training.settings import FEWEST_UPDATES
 
 if TYPE_CHECKING:
     from qhead.models.networks.heads import Head
 
 # The first angles: normal with deviation 0.01 or 1, uniform over a whole turn, or zero.
 Start = Literal["small", "normal", "uniform", "zeros"]
+# What a bare circuit's starts take in turn. No one of them suits every circuit.
+VARIED: tuple[Start, ...] = ("uniform", "small", "uniform", "normal")
+TRIAL_UPDATES = 200
 
 
 class Hybrid(Network):
@@ -41,15 +47,20 @@ class BareCircuit(Network):
     Each output that is read has a trained scale, and each class a bias. Two classes read the first
     wire, and more read a wire each. A circuit's own measurements are all read, and dealt to the
     classes in turn. With fewer outputs than classes, every class reads them all.
+
+    A small circuit's loss has many local minima, so each run tries several `starts` briefly, and
+    trains from the one with the lowest validation loss.
     """
 
     has_circuit = True
     scales_inputs = True
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {"scaling": SCALINGS}
+    attempt = 0  # which of its seed's starts it has
 
     class Options(Settings):
         scaling: Scaling = "standard"
-        start: Start = "uniform"
+        start: Start | Literal["varied"] = "varied"
+        starts: PositiveInt = 8
         weights: NonNegativeInt = 0  # for `no_circuit`: the size of the circuit that it replaces
 
     @classmethod
@@ -59,15 +70,43 @@ class BareCircuit(Network):
     def build(self) -> "Head":
         from qhead.models.networks.circuit_heads import bare
 
-        start, weights = self.options.start, self.options.weights
-        return bare(self.design, self.inputs, self.classes, start, weights)
+        start = self.options.start
+        start = VARIED[self.attempt % len(VARIED)] if start == "varied" else start
+        return bare(self.design, self.inputs, self.classes, start, self.options.weights)
 
     def untrained_head(self, seed: int) -> "Head":
-        """It scales its inputs as this model does."""
-        head = super().untrained_head(seed)
+        """With the start that this model chose, and its scaling."""
+        own_seed = np.random.SeedSequence([seed, self.attempt]).generate_state(1).item()
+        head = super().untrained_head(own_seed)
         if "head" in vars(self):
             head[0] = self.head[0]
         return head
+
+    def state(self) -> State:
+        return super().state() | {"attempt": np.array([self.attempt])}
+
+    def load_state(self, state: State) -> None:
+        weights = dict(state)
+        self.attempt = weights.pop("attempt").item()
+        super().load_state(weights)
+
+    @classmethod
+    def _untrained(cls, tasks: Sequence[Task]) -> list[Self]:
+        models = super()._untrained(tasks)
+        trials: list[tuple[Self, Self, Task]] = []
+        for model, task in zip(models, tasks, strict=True):
+            if (starts := model.options.starts) > 1:
+                brief = _trial(task, starts)
+                for attempt, trial in enumerate(super()._untrained([task] * starts)):
+                    trial.attempt = attempt
+                    trials.append((model, trial, brief))
+        cls._train([trial for _, trial, _ in trials], [brief for *_, brief in trials])
+        lowest = dict.fromkeys(models, inf)
+        for model, trial, _ in trials:
+            for epoch in trial.history.curve:  # it has one, unless it diverged
+                if epoch.validation_loss < lowest[model]:
+                    lowest[model], model.attempt = epoch.validation_loss, trial.attempt
+        return models
 
     def _prepare(
         self, task: Task, shared: dict[Hashable, Any]
@@ -86,3 +125,12 @@ class BareCircuit(Network):
             )
         (matrix[:], shift[:]), train, validation = shared[key]
         return self.head[1:], train, validation  # type: ignore[return-value]
+
+
+def _trial(task: Task, starts: int) -> Task:
+    """One short epoch. A run that is allowed few updates has its trials cut to match."""
+    settings = task.design.train
+    allowed = settings.epochs * (settings.updates_per_epoch or FEWEST_UPDATES)
+    brief = {"epochs": 1, "updates_per_epoch": min(TRIAL_UPDATES, ceil(allowed / starts))}
+    design = task.design.model_copy(update={"train": settings.model_copy(update=brief)})
+    return task._replace(design=design)
