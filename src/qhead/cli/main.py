@@ -7,6 +7,7 @@ from qhead.cli.draw import draw
 from qhead.cli.export import export
 from qhead.cli.init import init
 from qhead.cli.predict import predict
+from qhead.cli.publish import publish
 from qhead.cli.run import run
 from qhead.cli.upgrade import upgrade
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (init, run, predict, draw, export, upgrade):
+for command in (init, run, predict, draw, export, publish, upgrade):
     app.command()(command)
 
 
