@@ -15,7 +15,6 @@ from qhead.base.files import write_json
 from qhead.circuits.ansatzes import built_in_circuit
 from qhead.models.design import Design
 from qhead.models.model import Task
-from qhead.models.networks.circuit_heads import FIRST_SCALE
 from qhead.models.networks.classical import CNN, GRU, LSTM, MLP, Attention, Ensemble
 from qhead.models.networks.network import Network
 from qhead.models.networks.quantum import BareCircuit, Hybrid
@@ -83,11 +82,12 @@ def jax_step(rows: Examples, runs: int) -> float:
     def circuit(inputs, angles):
         qml.AngleEmbedding(inputs, wires, rotation="Y")
         qml.StronglyEntanglingLayers(angles, wires)
-        return qml.expval(qml.Z(0))
+        return [qml.expval(qml.Z(wire)) for wire in wires]
 
     def loss(weights, features, labels):
-        angles = weights[2:].reshape(BARE_LAYERS, BARE_QUBITS, 3)
-        odds = weights[0] * circuit(features, angles) + weights[1]
+        bias, scales, angles = jnp.split(weights, [1, 1 + BARE_QUBITS])
+        measured = circuit(features, angles.reshape(BARE_LAYERS, BARE_QUBITS, 3))
+        odds = scales @ jnp.stack(measured) + bias
         return jnp.mean(jax.nn.softplus(odds) - labels * odds)
 
     def train(key, features, labels):
@@ -100,7 +100,7 @@ def jax_step(rows: Examples, runs: int) -> float:
 
         for_angles, for_order = jax.random.split(key)
         angles = jax.random.uniform(for_angles, (BARE_LAYERS * BARE_QUBITS * 3,), maxval=2 * pi)
-        weights = jnp.concatenate([jnp.array([FIRST_SCALE, 0.0]), angles])
+        weights = jnp.concatenate([jnp.eye(1 + BARE_QUBITS)[1], angles])
         batches = jax.random.permutation(for_order, len(labels)).reshape(-1, BARE_BATCH)
         return jax.lax.scan(step, (weights, 0 * weights, 0 * weights, 1.0), batches)
 

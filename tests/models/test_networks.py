@@ -10,7 +10,6 @@ from network_cases import CASES, CIRCUIT, EXACT, ROWS, accuracy, fit_all, fitted
 from qhead.circuits.ansatzes import built_in_circuit
 from qhead.circuits.description import Angle, Formula, Gate, Term
 from qhead.circuits.fast.simulator import Simulator
-from qhead.models.networks.circuit_heads import readout_pairs
 from qhead.training.examples import Examples
 
 
@@ -114,13 +113,11 @@ def test_a_circuit_may_have_its_own_widths(case):
 
 
 def test_the_bare_circuit_has_no_classical_capacity():
-    assert network("circuit").size == CIRCUIT.weight_count + 2
-    assert network("circuit", classes=3).size == CIRCUIT.weight_count + 3 + 2
-    assert readout_pairs(4, 2, is_chosen=False) == [(1, 0)]
-    assert readout_pairs(2, 2, is_chosen=True) == [(1, 0), (1, 1)]
-    assert readout_pairs(4, 3, is_chosen=False) == [(0, 0), (1, 1), (2, 2)]
-    assert readout_pairs(4, 3, is_chosen=True) == [(0, 0), (1, 1), (2, 2), (0, 3)]
-    assert readout_pairs(2, 3, is_chosen=False) == [(1, 0), (1, 1), (2, 0), (2, 1)]
+    for classes in (2, 3, 6):
+        model = network("circuit", classes=classes)
+        assert model.size == CIRCUIT.weight_count + (CIRCUIT.outputs + 1) * (classes - 1)
+    logits = network("circuit").head.back(torch.tensor([[0.5, -0.3, 0.9]]))
+    assert logits.tolist() == [[0, 0.5]]
 
 
 def test_each_scaling_is_fitted_to_the_training_rows():

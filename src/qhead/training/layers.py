@@ -21,22 +21,15 @@ class Average(nn.ModuleList):
         return votes.logsumexp(dim=0) - log(len(votes))
 
 
-class Readout(nn.Module):
-    """Logits from measurements. Each (class, output) pair has a scale, and each class a bias.
+class Readout(nn.Linear):
+    """Logits from the log-odds of each class against the first."""
 
-    Logits matter only as differences, so the first class's bias is zero.
-    """
-
-    def __init__(self, pairs: list[tuple[int, int]], classes: int, scale: float) -> None:
-        super().__init__()
-        self.classes, self.outputs = map(list, zip(*pairs, strict=True))
-        self.scale = nn.Parameter(torch.full((len(pairs),), scale))
-        self.bias = nn.Parameter(torch.zeros(classes - 1))
+    def __init__(self, inputs: int, classes: int) -> None:
+        super().__init__(inputs, classes - 1)
+        nn.init.zeros_(self.bias)
 
     def forward(self, measured: Tensor) -> Tensor:
-        matrix = self.scale.new_zeros(len(self.bias) + 1, measured.shape[1])
-        matrix[self.classes, self.outputs] = self.scale
-        return measured @ matrix.T + nn.functional.pad(self.bias, (1, 0))
+        return nn.functional.pad(super().forward(measured), (1, 0))
 
 
 class Steps(nn.Module):

@@ -13,7 +13,6 @@ from qhead.training.layers import QuarterTurn, Readout
 
 BACK_WIDTH = 16
 DROPOUT = 0.3
-FIRST_SCALE = 1.0
 
 
 class Scaled(nn.Module):
@@ -53,21 +52,14 @@ def bare(design: Design, inputs: int, classes: int, start: str, weights: int) ->
     width, outputs = _widths(design)
     front = Scaled(inputs, width)
     if design.circuit is None:
-        # One hidden layer, with as many weights as the circuit. One unit would be a linear model.
-        hidden = max(2, ceil(weights / (width + 1 + classes)))
-        return Head.of(front=front, circuit=_stand_in(width, hidden), back=linear(hidden, classes))
-    pairs = readout_pairs(outputs, classes, is_chosen=bool(design.circuit.observables))
-    back = Readout(pairs, classes, FIRST_SCALE)
-    return Head.of(front=front, circuit=_circuit(design, start), back=back)
-
-
-def readout_pairs(outputs: int, classes: int, is_chosen: bool) -> list[tuple[int, int]]:
-    """Which class reads which output. `is_chosen` if the circuit names its own measurements."""
-    readers = range(classes) if classes > 2 else [1]
-    if outputs < len(readers):
-        return [(label, output) for label in range(1, classes) for output in range(outputs)]
-    read = outputs if is_chosen else len(readers)
-    return [(readers[output % len(readers)], output) for output in range(read)]
+        # One hidden layer, for at least as many weights in all. One unit would be a linear model.
+        hidden = max(2, ceil((weights + outputs * (classes - 1)) / (width + classes)))
+        circuit, back = _stand_in(width, hidden), Readout(hidden, classes)
+        nn.init.xavier_uniform_(back.weight)
+    else:
+        circuit, back = _circuit(design, start), Readout(outputs, classes)
+        nn.init.eye_(back.weight)
+    return Head.of(front=front, circuit=circuit, back=back)
 
 
 def _widths(design: Design) -> tuple[int, int]:

@@ -44,9 +44,8 @@ class Hybrid(Network):
 class BareCircuit(Network):
     """The circuit as the model: features go straight in, and the measurement is the answer.
 
-    Each output that is read has a trained scale, and each class a bias. Two classes read the first
-    wire, and more read a wire each. A circuit's own measurements are all read, and dealt to the
-    classes in turn. With fewer outputs than classes, every class reads them all.
+    The log-odds of each class against the first are a trained scale on each output, plus a bias.
+    They start as one output each: for two classes, the first.
 
     A small circuit's loss has many local minima, so each run tries several `starts` briefly, and
     trains from the one with the lowest validation loss.

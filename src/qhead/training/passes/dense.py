@@ -83,18 +83,10 @@ def rows_first(values: Array) -> Array:
 
 @forward.register
 def _readout(layer: Readout, stack: Stack, measured: Array) -> tuple[Array, Backward]:
-    bias, pairs = stack[layer.bias], (slice(None), layer.classes, layer.outputs)
-    matrix = np.zeros((len(bias), bias.shape[1] + 1, measured.shape[1]), bias.dtype)
-    matrix[pairs] = stack[layer.scale]
-    logits = matrix @ measured
-    logits[:, 1:] += bias[:, :, None]
-
-    def backward(gradient: Array) -> Array:
-        stack.gradient(layer.scale)[:] = (gradient @ measured.mT)[pairs]
-        gradient[:, 1:].sum(axis=2, out=stack.gradient(layer.bias))
-        return _rows_first_product(matrix.mT, gradient)
-
-    return logits, backward
+    odds, back = affine(layer.weight, layer.bias, stack, measured)
+    logits = np.zeros((len(odds), 1 + odds.shape[1], odds.shape[2]), odds.dtype)
+    logits[:, 1:] = odds
+    return logits, lambda gradient: back(gradient[:, 1:])
 
 
 @forward.register
