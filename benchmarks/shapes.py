@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from qhead.circuits.ansatzes import built_in_circuit
 from qhead.circuits.description import ENTANGLERS, ROTATIONS, Angle, Circuit, Gate
+from qhead.circuits.fast.parts import split
 from qhead.circuits.fast.plan import is_sweep, make_plan
 
 
@@ -51,11 +52,12 @@ def training_flops(shape: Shape) -> int:
     Tables, the starting state and the readout are left out, so this understates the work.
     """
     circuit = shape.circuit()
-    plan = make_plan(circuit, preparable=2**shape.qubits - 1 if circuit.start == "zeros" else 0)
-    an_amplitude = sum(
-        4 * 2 * plan.planes * len(stage) if is_sweep(stage) else 3 * 6 + 3 for stage in plan.stages
+    plans = [make_plan(part, prepare=True) for part in split(circuit).parts]
+    return shape.batch * sum(
+        (4 * 2 * plan.planes * len(stage) if is_sweep(stage) else 3 * 6 + 3) << plan.circuit.qubits
+        for plan in plans
+        for stage in plan.stages
     )
-    return shape.batch * an_amplitude << shape.qubits
 
 
 def _random_circuit(qubits: int, layers: int) -> Circuit:

@@ -9,11 +9,13 @@ import sys
 import pytest
 import torch
 
+from qhead.circuits.ansatzes import built_in_circuit
 from qhead.circuits.fast.cpu import compiler, engine
-from simulator_cases import random_circuit, random_values, values_and_gradients
+from qhead.circuits.fast.cpu.layout import Variant
+from simulator_cases import random_values, values_and_gradients
 
-REAL_NARROW = 4, 1, False  # the kernels that are quickest to compile
-LOAD = f"from qhead.circuits.fast.cpu.compiler import Kernels; Kernels(*{REAL_NARROW})"
+REAL_NARROW = Variant(4, 1, False)  # the kernels that are quickest to compile
+LOAD = f"from qhead.circuits.fast.cpu.compiler import Kernels, Variant; Kernels({REAL_NARROW})"
 
 
 @pytest.fixture
@@ -29,16 +31,16 @@ def test_processes_that_start_together_leave_one_sound_file(compiled, tmp_path):
     processes = [subprocess.Popen([sys.executable, "-c", LOAD]) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert len(list((tmp_path / "cache/kernels").iterdir())) == 1
-    compiler.Kernels(*REAL_NARROW)
+    compiler.Kernels(REAL_NARROW)
     assert not compiled
 
 
 def test_a_damaged_file_is_replaced(compiled, tmp_path):
-    compiler.Kernels(*REAL_NARROW)
+    compiler.Kernels(REAL_NARROW)
     [path] = (tmp_path / "cache/kernels").iterdir()
     whole = path.read_bytes()
     path.write_bytes(whole[:1000])
-    compiler.Kernels(*REAL_NARROW)
+    compiler.Kernels(REAL_NARROW)
     assert path.read_bytes() == whole
 
 
@@ -48,7 +50,7 @@ def test_editing_any_source_file_compiles_again(compiled, tmp_path, monkeypatch)
     for edits, path in enumerate(compiler.SOURCES.rglob("*.py"), start=1):
         path.write_text(path.read_text() + "\n")
         for _ in range(2):
-            compiler._cached_code(*REAL_NARROW)
+            compiler._cached_code(REAL_NARROW)
         assert len(compiled) == edits
     assert len(compiled) > 10
 
@@ -67,7 +69,7 @@ def test_nothing_is_written_to_the_install_and_the_cache_may_be_unwritable(tmp_p
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="not an x86-64 processor")
 @pytest.mark.parametrize("qubits", [5, 16])
 def test_the_oldest_x86_64_processor_gives_the_same_answers(compiled, monkeypatch, qubits):
-    circuit = random_circuit(0, qubits, gates=80)
+    circuit = built_in_circuit(qubits, 2, "strongly_entangling", "angle")
     values = random_values(circuit, 2, torch.float32)
     native = values_and_gradients(engine.CpuEngine(circuit, torch.float32).expectations, *values)
     compiled.clear()

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from qhead.base.errors import QheadError, suggest
-from qhead.circuits.description import FUNCTIONS, Angle, Circuit
+from qhead.circuits.description import FUNCTIONS, Angle, Circuit, Formula
 
 
 class Unshared:
@@ -76,7 +76,7 @@ class AngleTable:
     """
 
     def __init__(self, circuit: Circuit, angles: Sequence[Angle]) -> None:
-        self._starts = {"constant": 0, "input": 1, "weight": 1 + circuit.inputs}
+        self._starts = {"input": 1, "weight": 1 + circuit.inputs}
         self._formula_columns: dict[int, int] = {}
         self._steps: list[tuple[str, list[_Columns]]] = []
         depths = formula_depths(circuit, angles)
@@ -95,39 +95,49 @@ class AngleTable:
         self._angles = self._columns(angles)
 
     def __call__(self, inputs: Tensor, weights: Tensor) -> Tensor:
-        rows = len(inputs)
-        sources = [inputs.new_zeros(rows, 1), inputs, weights.flatten().expand(rows, -1)]
-        table = torch.cat(sources, dim=1)
+        return self.by_row(inputs, weights.flatten().expand(len(inputs), -1))
+
+    def by_row(self, inputs: Tensor, weights: Tensor) -> Tensor:
+        """With flat weights for each row."""
+        table = torch.cat([inputs.new_zeros(len(inputs), 1), inputs, weights], dim=1)
         for function, arguments in self._steps:
             values = getattr(torch, function)(*(columns.read(table) for columns in arguments))
             table = torch.cat([table, values], dim=1)
         return self._angles.read(table)
 
+    def _column(self, angle: Angle) -> int:
+        if angle.source == "formula":
+            return self._formula_columns[angle.index]
+        return 0 if angle.source == "constant" else self._starts[angle.source] + angle.index
+
     def _columns(self, angles: Sequence[Angle]) -> _Columns:
-        indices = [
-            self._formula_columns[angle.index]
-            if angle.source == "formula"
-            else self._starts[angle.source] + angle.index
-            for angle in angles
-        ]
         return _Columns(
-            torch.tensor(indices, dtype=torch.int64),
+            torch.tensor(list(map(self._column, angles)), dtype=torch.int64),
             torch.tensor([angle.scale for angle in angles], dtype=torch.float64),
             torch.tensor([angle.offset for angle in angles], dtype=torch.float64),
         )
 
 
+def needed_formulas(formulas: Sequence[Formula], angles: Sequence[Angle]) -> list[int]:
+    """The indices of those that `angles` need, in order."""
+    needed = set(_formulas_in(angles))
+    for index in reversed(range(len(formulas))):
+        if index in needed:
+            needed.update(_formulas_in(formulas[index].arguments))
+    return sorted(needed)
+
+
 def formula_depths(circuit: Circuit, angles: Sequence[Angle]) -> dict[int, int]:
     """The formulas that `angles` need, each with the longest chain of formulas behind it."""
-    needed = {angle.index for angle in angles if angle.source == "formula"}
-    earlier = [[a.index for a in f.arguments if a.source == "formula"] for f in circuit.formulas]
-    for index in reversed(range(len(earlier))):
-        if index in needed:
-            needed.update(earlier[index])
     depths: dict[int, int] = {}
-    for index in sorted(needed):
-        depths[index] = max((depths[other] + 1 for other in earlier[index]), default=0)
+    for index in needed_formulas(circuit.formulas, angles):
+        earlier = _formulas_in(circuit.formulas[index].arguments)
+        depths[index] = max((depths[other] + 1 for other in earlier), default=0)
     return depths
+
+
+def _formulas_in(angles: Sequence[Angle]) -> list[int]:
+    return [angle.index for angle in angles if angle.source == "formula"]
 
 
 def unit_rows(inputs: Tensor) -> Tensor:

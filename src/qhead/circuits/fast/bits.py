@@ -17,9 +17,23 @@ def span(basis: Iterable[int]) -> list[int]:
     return masks
 
 
-def even_subspace(masks: Iterable[int], width: int) -> list[int]:
-    """A basis, by rising top bit, of the indices with even parity under independent `masks`."""
-    basis = [1 << bit for bit in range(width)]
+def units(width: int) -> list[int]:
+    return [1 << bit for bit in range(width)]
+
+
+def echelon(vectors: Iterable[int]) -> list[int]:
+    """A basis of their span, by rising top bit, with each mask as small as it can be."""
+    basis: list[int] = []
+    for vector in vectors:
+        for other in basis:
+            vector = min(vector, vector ^ other)
+        if vector:
+            basis = [*(min(other, other ^ vector) for other in basis), vector]
+    return sorted(basis)
+
+
+def even_subspace(masks: Iterable[int], basis: list[int]) -> list[int]:
+    """A basis, in the same order, of the span's indices with even parity under `masks`."""
     for mask in masks:
         pivot = next(vector for vector in basis if parity(vector & mask))
         basis = [v ^ pivot if parity(v & mask) else v for v in basis if v != pivot]

@@ -5,14 +5,18 @@ gone. Every other gate is made of RY and RZ, which under that renaming become `R
 that commute share a stage.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from math import pi
+from operator import xor
 from typing import NamedTuple
 
 from qhead.base.errors import QheadError
-from qhead.circuits.description import Angle, Circuit, Gate
+from qhead.circuits.description import Angle, Circuit, Formula, Gate
 from qhead.circuits.fast.bits import parity
+from qhead.circuits.fast.parts import Part, Word
 
 
 class Rotation(NamedTuple):
@@ -46,60 +50,105 @@ class Wire(NamedTuple):
     inverted: bool = False
 
 
+class Reading(NamedTuple):
+    """A word's expectation: `sign` times a sum over its Readout's indices i, moved by `origin`.
+
+    Each adds the overlap at i, negated where `i & mask` has odd parity.
+    """
+
+    word: int  # a position in Part.words
+    sign: int
+    mask: int
+    origin: int
+
+
+class Readout(NamedTuple):
+    """What words that are read together have in common.
+
+    The overlap at index i is the real or imaginary part of conj(state[i ^ flip]) * state[i].
+    """
+
+    flip: int
+    imaginary: bool
+    projected: tuple[int, ...]  # masks: only indices with even parity under them all are summed
+
+
 @dataclass(frozen=True)
 class Plan:
+    circuit: Circuit  # with the formulas that the angles need
     angles: list[Angle]
     # One-qubit rotations that run before their qubit joins the starting product state.
     preparation: list[Rotation]
     stages: list[Stage]
-    # RZs after the last sweep. They change the state, but nothing that is measured.
-    closing: Stage
     wires: list[Wire]
+    readouts: dict[Readout, list[Reading]]
 
     @property
     def planes(self) -> int:
         """Real numbers in an amplitude: without an RZ it has no imaginary part."""
-        rotations = (r for stage in (self.preparation, *self.stages, self.closing) for r in stage)
+        rotations = (r for stage in (self.preparation, *self.stages) for r in stage)
         return 1 if all(rotation.flip for rotation in rotations) else 2
 
+    @property
+    def origin(self) -> int:
+        """Where |0...0> is stored at the end."""
+        return reduce(xor, (wire.flip for wire in self.wires if wire.inverted), 0)
 
-def make_plan(circuit: Circuit, preparable: int = 0) -> Plan:
-    """Schedule `circuit`. Qubits whose bits are in `preparable` may be prepared on their own."""
-    _check(circuit)
+
+def make_plan(part: Part, *, prepare: bool) -> Plan:
+    """Schedule a part. With `prepare`, qubits that start from |0> are rotated on their own."""
+    circuit = part.circuit
     wires = [Wire(1 << bit, 1 << bit) for bit in reversed(range(circuit.qubits))]
+    formulas = list(circuit.formulas)
     angles: list[Angle] = []
     preparation: list[Rotation] = []
     stages: list[Stage] = []
     for gate in circuit.gates:
         for wire, mixes, angle in _lower(gate, wires):
             rotation = Rotation(wire.mask, wire.flip if mixes else 0, len(angles))
-            sign = -1 if wire.inverted else 1
-            angles.append(angle._replace(scale=sign * angle.scale, offset=sign * angle.offset))
+            if wire.inverted:
+                angle = angle._replace(scale=-angle.scale, offset=-angle.offset)
             earliest = _earliest(rotation, stages)
-            qubits = rotation.mask | rotation.flip
-            if earliest == 0 and qubits.bit_count() == 1 and qubits & preparable:
+            blocking = stages[earliest - 1] if earliest else []
+            if twin := next((r for r in blocking if r[:2] == rotation[:2]), None):
+                # Two RYs in a row are one RY by the sum of their angles.
+                formulas.append(Formula("add", (angles[twin.angle], angle)))
+                angles[twin.angle] = Angle("formula", len(formulas) - 1)
+                continue
+            angles.append(angle)
+            is_alone = earliest == 0 and (rotation.mask | rotation.flip).bit_count() == 1
+            if is_alone and prepare and circuit.start == "zeros":
                 preparation.append(rotation)
             elif stage := next((s for s in stages[earliest:] if is_sweep(s) == mixes), None):
                 stage.append(rotation)
             else:
                 stages.append([rotation])
-    closing = stages.pop() if stages and not is_sweep(stages[-1]) else []
-    return Plan(angles, preparation, stages, closing, wires)
+    readouts = _readouts(part.words, wires)
+    sees_phases = not readouts or any(readout.flip for readout in readouts)
+    if stages and not is_sweep(stages[-1]) and not sees_phases:
+        stages.pop()
+    circuit = replace(circuit, formulas=tuple(formulas))
+    return Plan(circuit, angles, preparation, stages, wires, readouts)
 
 
-def _check(circuit: Circuit) -> None:
-    """Refuse what the kernels would skip, or would read or write out of bounds."""
-    if circuit.formulas or circuit.foreign:
-        raise QheadError("This circuit has formulas or foreign operations: run it in CircuitLayer.")
-    if circuit.start == "amplitudes" and not 0 < circuit.inputs <= 2**circuit.qubits:
-        raise QheadError(f"{circuit.qubits} qubits cannot start from {circuit.inputs} amplitudes.")
-    sizes = {"input": circuit.inputs, "weight": circuit.weight_count}
-    for gate in circuit.gates:
-        source, index, _, _ = gate.angle or Angle("constant")
-        has_angle = source == "constant" or 0 <= index < sizes.get(source, 0)
-        wires = set(gate.wires).intersection(range(circuit.qubits))
-        if not has_angle or len(wires) != len(gate.wires):
-            raise QheadError(f"{gate} repeats a wire, or names a wire or angle that is not there.")
+def _readouts(words: Sequence[Word], wires: list[Wire]) -> dict[Readout, list[Reading]]:
+    readouts = defaultdict(list)
+    for number, word in enumerate(words):
+        # Y is iXZ, and the real part of i times an overlap is minus its imaginary part.
+        ys = word.factors.count("Y")
+        sign, flip, mask, origin, projected = (-1) ** ((ys + 1) // 2), 0, 0, 0, []
+        for factor, position in zip(*word, strict=True):
+            wire = wires[position]
+            if factor in "XY":
+                flip ^= wire.flip
+            if factor in "YZ":
+                mask, sign = mask ^ wire.mask, -sign if wire.inverted else sign
+            if factor in "01":
+                projected.append(wire.mask)
+                origin ^= wire.flip * (int(factor) ^ wire.inverted)
+        readout = Readout(flip, ys % 2 == 1, tuple(sorted(projected)))
+        readouts[readout].append(Reading(number, sign, mask, origin))
+    return dict(readouts)
 
 
 def _earliest(rotation: Rotation, stages: list[Stage]) -> int:

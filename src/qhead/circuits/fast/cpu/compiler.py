@@ -10,18 +10,19 @@ import llvmlite
 from llvmlite import binding as llvm
 
 from qhead.base.files import cache_folder, replacing
+from qhead.circuits.fast.cpu.layout import OPERATIONS, Variant
 
 SOURCES = Path(__file__).parents[1]
 # ctypes lets go of the GIL during a call, so threads run kernels side by side.
-SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10, *[ctypes.c_int64] * 2)
+SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p)
 DIGEST_BYTES = sha256().digest_size
 
 
 class Kernels:
-    def __init__(self, itemsize: int, planes: int, wide: bool) -> None:
+    def __init__(self, variant: Variant) -> None:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
-        code = _cached_code(itemsize, planes, wide)
+        code = _cached_code(variant)
         # The functions live as long as this does.
         self._loaded = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
         self._loaded.add_object_file(llvm.ObjectFileRef.from_data(code))
@@ -37,33 +38,38 @@ def processor() -> tuple[str, str]:
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
+@cache
+def vector_bytes() -> int:
+    return 64 if "+avx512f" in processor()[1].split(",") else 32
+
+
 def _machine() -> llvm.TargetMachine:
     target = llvm.Target.from_triple(llvm.get_process_triple())
     return target.create_target_machine(*processor(), opt=2, jit=True)
 
 
-def _cached_code(itemsize: int, planes: int, wide: bool) -> bytes:
+def _cached_code(variant: Variant) -> bytes:
     """Processes that start together each compile, and replace the file whole with equal code."""
     sources = [path.read_bytes() for path in sorted(SOURCES.rglob("*.py"))]
     machine = llvmlite.__version__, llvm.get_process_triple(), processor()
-    key = sha256(repr((itemsize, planes, wide, machine, sources)).encode()).hexdigest()
+    key = sha256(repr((variant, OPERATIONS, machine, sources)).encode()).hexdigest()
     path = cache_folder() / "kernels" / key
     with suppress(OSError):
         stored = path.read_bytes()
         if sha256(stored[DIGEST_BYTES:]).digest() == stored[:DIGEST_BYTES]:
             return stored[DIGEST_BYTES:]
-    code = _compile(itemsize, planes, wide)
+    code = _compile(variant)
     # A cache that cannot be written costs only the time to compile again.
     with suppress(OSError), replacing(path) as draft:
         draft.write_bytes(sha256(code).digest() + code)
     return code
 
 
-def _compile(itemsize: int, planes: int, wide: bool) -> bytes:
+def _compile(variant: Variant) -> bytes:
     from qhead.circuits.fast.cpu.kernels.entry import write_kernels
 
     machine = _machine()
-    module = llvm.parse_assembly(str(write_kernels(itemsize, planes, wide)))
+    module = llvm.parse_assembly(str(write_kernels(variant)))
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     # The kernels come unrolled and vectorised, so they need only their variables in registers.

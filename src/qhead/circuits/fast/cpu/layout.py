@@ -1,17 +1,30 @@
-"""The tables that `program` fills in and the kernels read.
+"""The records that `program` and `engine` fill in and the kernels read.
 
-The kernels work on vectors of 8 lanes. In a narrow circuit the lanes are 8 rows of the batch. In a
-wide one, where 8 states would overflow the cache, they are the low 3 bits of one row's index.
+The kernels work on vectors of lanes. In a narrow circuit the lanes are rows of the batch. In a wide
+one, where 8 states would overflow the cache, they are the low 3 bits of one row's index. Sizes and
+offsets count vectors, so one program serves any number of lanes.
 """
 
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
 import numpy as np
 
+from qhead.circuits.description import FUNCTIONS
+
 LANE_BITS = 3
-LANES = 1 << LANE_BITS
+LANES = 1 << LANE_BITS  # narrow circuits use twice as many where the processor has them
 RADIX_BITS = 3  # RYs in a pass: their 8 vectors, tangents and gradients fill 16 registers
+MOST_BITS = 48  # of an index
+
+
+class Variant(NamedTuple):
+    """What the kernels are compiled for. The circuit is not among it."""
+
+    itemsize: int
+    planes: int
+    wide: bool
+    lanes: int = LANES
 
 
 class Kind(IntEnum):
@@ -23,42 +36,90 @@ class Kind(IntEnum):
     REALIGN = 5  # reorder each vector's lanes, so that the next RYs mix whole vectors
     # RZs from a table, then fewer RYs than a SWEEP has.
     ROW_PHASES = 6  # the table has a vector an entry, and is made for each tile
-    SHARED_PHASES = 7  # the table has a number an entry, and is made once a call
-    READOUT = 8
+    SHARED_PHASES = 7  # the table has a number an entry, and is made once for a run's weights
+    READOUT = 8  # Pauli words, through a table
+    PROJECTION = 9  # words with projectors, each from only the amplitudes that it keeps
+    EXPORT = 10  # write the state itself to the outputs
 
 
-class Source(IntEnum):
-    CONSTANT = 0
-    WEIGHT = 1
-    INPUT = 2
-    OUTPUT = 3  # not an angle, but a wire to read
+class Uses(IntFlag):
+    """What a value depends on, and so which gradients pass through it."""
+
+    NOTHING = 0
+    WEIGHTS = 1
+    INPUTS = 2
+    STATE = 4
+
+
+# What a node does. A "given" one holds zero, or a reading that the passes add up.
+OPERATIONS = ("given", "weight", "input", "output", *FUNCTIONS)
+
+
+class Operand(NamedTuple):
+    """`scale` times a node's value, plus `offset`."""
+
+    node: int = 0
+    scale: float = 0.0
+    offset: float = 0.0
+    uses: int = Uses.NOTHING
 
 
 class Term(NamedTuple):
-    """An angle, and where it acts on the state as stored."""
+    """An angle or a reading, and where it acts on the state as stored."""
 
-    source: Source
-    column: int
+    node: int
     scale: float
     offset: float
+    uses: int
     lanes: int  # the part of its mask that falls on the lanes
     mask: int  # the rest; in a table, its mask on the entries
-    flip: int  # between vectors
+    flip: int  # between vectors; for a projection, its origin
     lane_flip: int
     entry_flip: int = 0  # what its flip does to the entry that the same pass looks up
-    size: int = 0  # in a table, how many entries its mask spans
 
 
 def _record(integers: str, *others: tuple) -> np.dtype:
     return np.dtype([*((name, np.int64) for name in integers.split()), *others])
 
 
-TERM = np.dtype([(n, float if t is float else np.int64) for n, t in Term.__annotations__.items()])
-# A pass owns `tabled` terms that end at `first`, and `count` rotations from there. Its loop takes
-# `size` turns. After turn i, its index into the state changes by XOR with `steps[j]` and its entry
-# in the table by `lookups[j]`, where j counts the trailing ones of i. This walks any linear map.
+def _fields(kind: type) -> np.dtype:
+    return np.dtype(
+        [(n, float if t is float else np.int64) for n, t in kind.__annotations__.items()]
+    )
+
+
+OPERAND, TERM = _fields(Operand), _fields(Term)
+NODE = _record("operation uses column", ("left", OPERAND), ("right", OPERAND))
+# Joins tables of `low` and `high` entries, at `offset` and `half` further on, into one.
+BUTTERFLY = _record("offset half low high")
+# A pass owns `tabled` terms that end at `first`, and `count` rotations from there, of which `edges`
+# mix vectors. Its loop takes `size` turns for each block. After turn i, its index into the state
+# changes by XOR with `steps[j]` and its entry in the table by `lookups[j]`, where j counts the
+# trailing ones of i. This walks any linear map.
 PASS = _record(
-    "kind tabled first count size table", ("steps", np.int64, 64), ("lookups", np.int64, 64)
+    "kind uses tabled first count edges size table entries first_butterfly butterflies "
+    "flip lane_flip imaginary kept_lanes is_last",
+    ("steps", np.int64, MOST_BITS),
+    ("lookups", np.int64, MOST_BITS),
 )
-# Six counts, then three offsets into the workspace, which starts with the states.
-HEADER = _record("passes terms weights inputs qubits size angles sums phases")
+# Passes that all run on one block of the state before the next. `uses` covers earlier rounds too.
+ROUND = _record("first_pass passes first_term terms blocks uses")
+# `offset` places a part's final state, and its scale after that, among a tile's.
+PART = _record("first_round rounds offset size")
+HEADER = _record(
+    # The addresses of the records.
+    "nodes terms butterflies passes rounds parts "
+    # Counts. Nodes come in order: shared by the rows, a row's own, readings, and their formulas.
+    "first_row_node first_reading first_result node_count term_count pass_count part_count "
+    "input_count weight_count "
+    # Offsets into a tile's final states, then into the workspace, then into a thread's own end.
+    "kept_readings scale values slopes angles phases own own_size tallies"
+)
+# One call of a kernel. A job is one piece of one run's rows. Strides count numbers.
+CALL = _record(
+    "workspace kept tickets thread first_job last_job job_stride tile_stride "
+    "rows piece pieces runs wanted weight_gradient input_gradient",
+    ("inputs", MATRICES := _record("address run row column")),
+    ("weights", MATRICES),
+    ("outputs", MATRICES),  # backward, the gradient of the loss with respect to them
+)

@@ -1,206 +1,194 @@
-"""A plan laid out as the passes that the kernels make over the state."""
+"""A circuit's parts laid out as the records that the kernels step through.
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+Passes are grouped into rounds. A round cuts the state into blocks that its passes do not mix, so
+each block can stay in the cache for all of them, and threads can work on different blocks.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import accumulate
-from operator import xor
-from typing import NamedTuple
+from operator import or_, xor
 
 import numpy as np
 
 from qhead.circuits.description import Circuit
-from qhead.circuits.fast.bits import combine, even_subspace, parities, parity
-from qhead.circuits.fast.cpu.layout import (
-    HEADER,
-    LANE_BITS,
-    LANES,
-    PASS,
-    RADIX_BITS,
-    TERM,
-    Kind,
-    Source,
-    Term,
-)
-from qhead.circuits.fast.plan import Rotation, Stage, is_sweep, make_plan
+from qhead.circuits.fast.bits import echelon, even_subspace, parities, parity, units
+from qhead.circuits.fast.cpu import layout
+from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES, MOST_BITS, Kind, Term
+from qhead.circuits.fast.cpu.nodes import Nodes
+from qhead.circuits.fast.cpu.passes import Pass, Passes
+from qhead.circuits.fast.cpu.tables import Butterfly, butterflies
+from qhead.circuits.fast.parts import Split
+from qhead.circuits.fast.plan import make_plan
 
 WIDE_FROM = 16  # qubits
-TABLE_BITS = 10  # a table of phases this large still sits in the cache beside the state
-
-
-class Table(NamedTuple):
-    """Terms whose joint effect on an amplitude is looked up by its parities under `basis`."""
-
-    basis: Sequence[int] = ()
-    terms: Sequence[Term] = ()
-
-
-NO_TABLE = Table()
+BLOCK_BITS = 12  # this many vectors of a state and its adjoint fill half of a small L2 cache
+RUN_BITS = 3  # a block is made of runs of neighbouring vectors, which memory serves fastest
+BLOCKED = (Kind.SWEEP, Kind.LANE_SWEEP, Kind.REALIGN)
 
 
 class Program:
-    def __init__(self, circuit: Circuit, *, measured: bool) -> None:
-        """Unless `measured`, the program stops at the final state."""
-        self.wide = circuit.qubits >= WIDE_FROM
-        self.rows_a_tile = 1 if self.wide else LANES
-        self._lane_bits = LANE_BITS if self.wide else 0
-        self._bits = circuit.qubits - self._lane_bits
-        self.size = 1 << self._bits  # vectors in a plane of the state
-        # Lane bit j of vector v is stored inverted where `v & skew[j]` has odd parity.
-        self._skew = [0] * self._lane_bits
-        self._passes: list[tuple] = []
+    def __init__(self, circuit: Circuit, split: Split) -> None:
+        plans = [make_plan(part, prepare=True) for part in split.parts]
+        self.qubits = max((plan.circuit.qubits for plan in plans), default=0)
+        self.planes = max((plan.planes for plan in plans), default=1)
+        self.wide = self.qubits >= WIDE_FROM
+        self.outputs = len(split.outputs) or 2 << circuit.qubits
+        self.cost = 1  # in vectors visited, for a tile
+        self.most_blocks = 1
         self._terms: list[Term] = []
-        self._shared = 0  # numbers in the shared tables so far
+        self._butterflies: list[Butterfly] = []
+        self._passes: list[dict] = []
+        self._rounds: list[dict] = []
+        self._parts: list[dict] = []
+        self._states = self._shared = 0  # vectors in the final states and shared tables so far
 
-        preparable = (self.size - 1) << self._lane_bits if circuit.start == "zeros" else 0
-        self._plan = make_plan(circuit, preparable)
-        self.planes = self._plan.planes
-        self._add_start(circuit)
-        self._add_stages()
-        if measured:
-            for table in _tabulate(map(self._readout, range(circuit.qubits))):
-                self._add_pass(Kind.READOUT, table=table)
+        nodes = Nodes(plans, split)
+        firsts = accumulate((len(part.words) for part in split.parts), initial=nodes.first_reading)
+        for plan, angles, first in zip(plans, nodes.angles, firsts, strict=False):
+            self._add_part(Passes(plan, angles, first, self.wide))
+        self.cost += len(nodes.records) + len(self._terms)
+        self.tile_size = self._states + nodes.first_result - nodes.first_reading
+        self._write(circuit, nodes)
+
+    def workspace_size(self, threads: int) -> int:
+        return int(self.header["own"][0] + threads * self.header["own_size"][0])
+
+    def _add_part(self, passes: list[Pass]) -> None:
+        first, uses = len(self._rounds), 0
+        for members, block in self._cut(passes):
+            first_pass, first_term = len(self._passes), len(self._terms)
+            tops = {mask.bit_length() for mask in block}
+            across = [unit for unit in units(members[0].bits) if unit.bit_length() not in tops]
+            for step in members:
+                uses |= self._add_pass(step, block, across, step is passes[-1])
+            counts = {"passes": len(members), "terms": len(self._terms) - first_term}
+            firsts = {"first_pass": first_pass, "first_term": first_term}
+            self._rounds.append(counts | firsts | {"blocks": 1 << len(across), "uses": uses})
+            self.most_blocks = max(self.most_blocks, 1 << len(across))
+        rounds, size = len(self._rounds) - first, 1 << passes[-1].bits
+        self._parts.append(
+            {"first_round": first, "rounds": rounds, "offset": self._states, "size": size}
+        )
+        self._states += (size + 1) * self.planes
+
+    def _cut(self, passes: list[Pass]) -> Iterator[tuple[list[Pass], list[int]]]:
+        """Yield the passes of each round, with a basis of its first block."""
+        most = BLOCK_BITS - (self.planes - 1)
+        waiting = passes[::-1]
+        while waiting:
+            members = [waiting.pop()]
+            kind, bits = members[0].kind, members[0].bits
+            while kind in BLOCKED and waiting[-1].kind in BLOCKED:
+                if len(_mixed([*members, waiting[-1]])) > most:
+                    break
+                members.append(waiting.pop())
+            block = _mixed(members)
+            size = bits if members[0].route is not None else most if kind in BLOCKED else BLOCK_BITS
+            for unit in units(bits):
+                block = echelon([*block, unit]) if len(block) < size else block
+            yield members, block
+
+    def _add_pass(self, step: Pass, block: list[int], across: list[int], is_last: bool) -> int:
+        """Returns what its terms use."""
+        if step.route is None:
+            inside = even_subspace([mask for mask, _ in step.edges], block)
+            visits = [*inside, *(_corner(index, step.edges) for index in across)]
+            lookups = [parities(index, step.table.basis) for index in visits]
         else:
-            self._add_phases(self._plan.closing, [])
-        self.passes, self.terms = np.array(self._passes, PASS), np.array(self._terms, TERM)
+            inside = visits = [vector for vector, _ in step.route]
+            lookups = [lanes for _, lanes in step.route]
+        is_shared = step.kind == Kind.SHARED_PHASES
+        joins = butterflies({term.mask >> LANE_BITS * is_shared for term in step.table.terms})
+        entries = max(1 << len(step.table.basis), LANES * is_shared)
+        uses = reduce(or_, (term.uses for term in step.terms), 0)
+        record = {
+            "kind": step.kind,
+            "uses": uses | layout.Uses.INPUTS * (step.kind == Kind.AMPLITUDES),
+            "tabled": len(step.table.terms),
+            "first": len(self._terms) + len(step.table.terms),
+            "count": len(step.rotations),
+            "edges": len(step.edges),
+            "size": 1 << len(inside),
+            "table": self._shared,
+            "entries": entries,
+            "first_butterfly": len(self._butterflies),
+            "butterflies": len(joins),
+            "is_last": is_last,
+            "steps": _walk(visits),
+            "lookups": _walk(lookups),
+        }
+        self._passes.append(vars(step) | record)
+        self._terms += step.terms
+        self._butterflies += joins
+        self._shared += 2 * entries // LANES * is_shared
+        self.cost += self.planes << step.bits
+        return self._passes[-1]["uses"]
 
-        # One more amplitude holds the state's scale.
-        self.state_length = (self.size + 1) * self.planes * LANES
-        sums = LANES * max((term.size for term in self._terms), default=0)
-        lengths = 2 * self.state_length, 2 * LANES * len(self.terms), sums, 2 * sums
-        *offsets, shared = accumulate(lengths)
-        self.passes["table"] += shared
-        self.workspace_length = shared + self._shared
-        widths = circuit.weight_count, circuit.inputs, circuit.qubits
-        counts = len(self.passes), len(self.terms), *widths, self.size
-        self.header = np.array([(*counts, *offsets)], HEADER)
-
-    def final_order(self) -> np.ndarray:
-        """Where each basis state is stored once every pass has run."""
-        order = np.zeros(1, np.int64)
-        for wire in reversed(self._plan.wires):
-            halves = [order, order ^ self._stored_flip(wire.flip)]
-            order = np.concatenate(halves[::-1] if wire.inverted else halves)
-        return order
-
-    def _add_start(self, circuit: Circuit) -> None:
-        if circuit.start == "amplitudes":
-            self._add_pass(Kind.AMPLITUDES)
-            return
-        self._add_pass(Kind.GROUND)
-        for bit in range(self._bits):
-            own = [r for r in self._plan.preparation if r.mask == 1 << bit + self._lane_bits]
-            self._add_pass(Kind.QUBIT, list(map(self._term, own)), _units(bit))
-
-    def _add_stages(self) -> None:
-        diagonal: Stage = []
-        for stage in self._plan.stages:
-            if is_sweep(stage):
-                self._add_sweep(diagonal, stage)
-            diagonal = [] if is_sweep(stage) else stage
-
-    def _add_sweep(self, diagonal: Stage, sweep: Stage) -> None:
-        """A pass costs its loads and stores, so leftover RYs ride with the RZs before them."""
-        if self.wide:
-            self._realign(sweep)
-        terms = list(map(self._term, sweep))
-        whole = [term for term in terms if not term.lane_flip]
-        riders = len(whole) % RADIX_BITS if diagonal else 0
-        self._add_phases(diagonal, whole[:riders])
-        passes = -(-(len(whole) - riders) // RADIX_BITS)
-        for first in range(passes):
-            # Neighbouring wires would put all 8 vectors in one set of the cache.
-            group = whole[riders + first :: passes]
-            self._add_pass(Kind.SWEEP, group, self._corners(group))
-        for term in terms:
-            if term.lane_flip:
-                halves = even_subspace([term.flip & -term.flip] if term.flip else [], self._bits)
-                self._add_pass(Kind.LANE_SWEEP, [term], halves)
-
-    def _add_phases(self, diagonal: Stage, riders: list[Term]) -> None:
-        tables = _tabulate(map(self._term, diagonal))
-        for table in tables:
-            by_row = self.wide or any(term.source == Source.INPUT for term in table.terms)
-            group = riders if table is tables[-1] else []
-            group = [term._replace(entry_flip=parities(term.flip, table.basis)) for term in group]
-            kind = Kind.ROW_PHASES if by_row else Kind.SHARED_PHASES
-            self._add_pass(kind, group, self._corners(group), table)
-            self._shared += 0 if by_row else 2 * table.terms[-1].size
-
-    def _realign(self, sweep: Stage) -> None:
-        """Choose a skew under which at most three of a sweep's flips cross lanes."""
-        before = self._skew
-        settled: list[int] = []
-        for rotation in sweep:
-            flip, lanes = divmod(self._stored_flip(rotation.flip), LANES)
-            # A change of skew that this flip feels, and the settled ones do not.
-            if free := next((m for m in even_subspace(settled, self._bits) if parity(m & flip)), 0):
-                self._skew = [s ^ free * (lanes >> j & 1) for j, s in enumerate(self._skew)]
-                settled.append(flip)
-        if self._skew != before:
-            self._add_pass(Kind.REALIGN, table=Table(list(map(xor, before, self._skew))))
-
-    def _add_pass(
-        self,
-        kind: Kind,
-        rotations: Sequence[Term] = (),
-        visits: Sequence[int] | None = None,
-        table: Table = NO_TABLE,
-    ) -> None:
-        """The pass's loop runs over the span of `visits`, by default the whole state."""
-        visits = _units(self._bits) if visits is None else visits
-        lookups = [parities(index, table.basis) for index in visits]
-        padding = [0] * (PASS["steps"].shape[0] - len(visits))
-        walks = [[*accumulate(moves, xor), *padding] for moves in (visits, lookups)]
-        self._terms += table.terms
-        owned = len(table.terms), len(self._terms), len(rotations)
-        self._passes.append((kind, *owned, 1 << len(visits), self._shared, *walks))
-        self._terms += rotations
-
-    def _corners(self, group: list[Term]) -> list[int]:
-        """A basis of the indices at which every wire of `group` is 0."""
-        return even_subspace([term.mask for term in group], self._bits)
-
-    def _readout(self, wire: int) -> Term:
-        mask, _, inverted = self._plan.wires[wire]
-        return Term(Source.OUTPUT, wire, -1 if inverted else 1, 0, *self._place(mask, 0))
-
-    def _term(self, rotation: Rotation) -> Term:
-        source, column, scale, offset = self._plan.angles[rotation.angle]
-        place = self._place(rotation.mask, rotation.flip)
-        return Term(Source[source.upper()], column, scale, offset, *place)
-
-    def _place(self, mask: int, flip: int) -> tuple[int, int, int, int]:
-        mask, lanes = divmod(mask, 1 << self._lane_bits)
-        flips = divmod(self._stored_flip(flip), 1 << self._lane_bits)
-        return lanes, mask ^ combine(self._skew, lanes), *flips
-
-    def _stored_flip(self, flip: int) -> int:
-        return flip ^ parities(flip >> self._lane_bits, self._skew)
+    def _write(self, circuit: Circuit, nodes: Nodes) -> None:
+        entries = max((step["entries"] for step in self._passes), default=0)
+        widest = max((part["size"] for part in self._parts), default=0)
+        # The workspace starts with the states, or with the final ones if those are not kept.
+        states = max(2 * self.planes * widest, self.tile_size)
+        sizes = {
+            "scale": 2,
+            "values": len(nodes.records),
+            "slopes": len(nodes.records),
+            "angles": 3 * len(self._terms),
+            "phases": 2 * entries,
+            "shared": self._shared,
+            "own": 0,
+        }
+        offsets = dict(zip(sizes, accumulate(map(_even, [states, *sizes.values()])), strict=False))
+        # The header points at these, so they must live as long as it does.
+        self._records = {
+            "nodes": np.array(nodes.records, layout.NODE),
+            "terms": np.array(self._terms, layout.TERM),
+            "butterflies": np.array(self._butterflies, layout.BUTTERFLY),
+            "passes": _array(self._passes, layout.PASS),
+            "rounds": _array(self._rounds, layout.ROUND),
+            "parts": _array(self._parts, layout.PART),
+        }
+        self._records["passes"]["table"] += offsets["shared"]
+        header = {name: records.ctypes.data for name, records in self._records.items()} | {
+            "first_row_node": nodes.first_row_node,
+            "first_reading": nodes.first_reading,
+            "first_result": nodes.first_result,
+            "node_count": len(nodes.records),
+            "term_count": len(self._terms),
+            "pass_count": len(self._passes),
+            "part_count": len(self._parts),
+            "input_count": circuit.inputs,
+            "weight_count": circuit.weight_count,
+            "kept_readings": self._states,
+            # A thread's own vectors are a table of sums, then a tally for each term of a round.
+            "tallies": entries,
+            "own_size": _even(entries + max((r["terms"] for r in self._rounds), default=0)),
+        }
+        self.header = _array([header | offsets], layout.HEADER)
 
 
-def _units(bits: int) -> list[int]:
-    return [1 << bit for bit in range(bits)]
+def _mixed(passes: list[Pass]) -> list[int]:
+    """A basis of the smallest block that the passes stay inside."""
+    flips = (flip for step in passes for _, flip in step.edges)
+    return echelon([*units(min(RUN_BITS, passes[0].bits)), *flips])
 
 
-def _tabulate(terms: Iterable[Term]) -> list[Table]:
-    """As many tables as `terms` need, each term's mask rewritten in its table's basis.
+def _corner(index: int, edges: Sequence[tuple[int, int]]) -> int:
+    """The index of the same cube at which every wire is 0."""
+    return reduce(xor, (flip for mask, flip in edges if parity(index & mask)), index)
 
-    A table is built by doubling, and a term costs the table's size when it joins. So each new
-    basis mask is the one that lets most terms in.
-    """
-    basis: list[int] = []
-    placed = []
-    # Each term, what of its mask the basis does not reach, and the basis masks that give the rest.
-    waiting = [(term, term.mask, 0) for term in terms]
-    if not waiting:
-        return []
-    while True:
-        size = max(LANES, 1 << len(basis))
-        placed += [term._replace(mask=used, size=size) for term, rest, used in waiting if not rest]
-        waiting = [entry for entry in waiting if entry[1]]
-        if not waiting or len(basis) == TABLE_BITS:
-            return [Table(basis, placed), *_tabulate(term for term, _, _ in waiting)]
-        [(mask, _)] = Counter(rest for _, rest, _ in waiting).most_common(1)
-        pivot, bit = mask & -mask, 1 << len(basis)
-        waiting = [(t, r ^ mask, u | bit) if r & pivot else (t, r, u) for t, r, u in waiting]
-        basis.append(mask)
+
+def _walk(moves: list[int]) -> list[int]:
+    return [*accumulate(moves, xor), *[0] * (MOST_BITS - len(moves))]
+
+
+def _even(vectors: int) -> int:
+    """Two vectors fill a cache line."""
+    return vectors + vectors % 2
+
+
+def _array(records: list[dict], dtype: np.dtype) -> np.ndarray:
+    return np.array(
+        [tuple(record[name] for name in dtype.names or ()) for record in records], dtype
+    )

@@ -6,8 +6,8 @@ Each is a few large matrix products: on a GPU, spare arithmetic costs less than 
 import torch
 from torch import Tensor
 
-from qhead.circuits.fast.bits import even_subspace, parity, span
-from qhead.circuits.fast.plan import Stage
+from qhead.circuits.fast.bits import even_subspace, parities, parity, span, units
+from qhead.circuits.fast.plan import Reading, Readout, Stage
 
 WIRES_A_PRODUCT = 5
 # A long sum is cut into runs of this length, so that a few rows still occupy the whole device.
@@ -22,7 +22,7 @@ class Sweep:
     ) -> None:
         self.angles = index_tensor([rotation.angle for rotation in stage], like)
         flips = [rotation.flip for rotation in reversed(stage)]
-        others = even_subspace([rotation.mask for rotation in stage], width)
+        others = even_subspace([rotation.mask for rotation in stage], units(width))
         # Each product moves its wires from the front of the index to the back.
         self.before, self.after = Span(others + flips, like), Span(flips + others, like)
         self.products = products
@@ -93,6 +93,37 @@ class Diagonal:
         return self.apply(both, -angles), self.signs.sums(cross)
 
 
+class Reader:
+    """The readings of one Readout, from states of shape (rows, planes, 2**qubits)."""
+
+    def __init__(
+        self, readout: Readout, readings: list[Reading], qubits: int, like: Tensor
+    ) -> None:
+        self.readout, self.size = readout, 1 << qubits
+        self.signs = like.new_tensor([reading.sign for reading in readings])
+        masks = [reading.mask for reading in readings]
+        if not readout.projected:
+            self.parities = Signs(masks, qubits, like)
+            return
+        # A projector's own wires are in no mask, so its origin changes no sign.
+        kept = even_subspace(readout.projected, units(qubits))
+        self.kept = Span(kept, like)
+        self.origins = index_tensor([reading.origin for reading in readings], like)
+        self.parities = Signs([parities(mask, kept) for mask in masks], len(kept), like)
+
+    def __call__(self, state: Tensor) -> Tensor:
+        flip, imaginary, projected = self.readout
+        partner = state[..., torch.arange(self.size, device=state.device) ^ flip] if flip else state
+        if not imaginary:
+            overlaps = (partner * state).sum(1)
+        else:  # zero for a real state, whose last plane is its first
+            overlaps = partner[:, 0] * state[:, -1] - partner[:, -1] * state[:, 0]
+        if not projected:
+            return self.parities.sums(overlaps) * self.signs
+        kept = overlaps[:, self.kept.indices()[:, None] ^ self.origins]
+        return (kept * self.parities.matrix()).sum(1) * self.signs
+
+
 class Signs:
     """The (masks, 2**qubits) matrix of Z eigenvalues, as a factor for each half of the index."""
 
@@ -102,6 +133,10 @@ class Signs:
             return like.new_tensor([[1 - 2 * parity(i & mask) for mask in masks] for i in indices])
 
         self.low, self.high = factor(range(qubits // 2)), factor(range(qubits // 2, qubits))
+
+    def matrix(self) -> Tensor:
+        """All of it, transposed."""
+        return (self.high[:, None] * self.low).flatten(0, 1)
 
     def combine(self, coefficients: Tensor) -> Tensor:
         """(rows, masks) to (rows, 2**qubits)."""

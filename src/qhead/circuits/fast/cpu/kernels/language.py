@@ -5,18 +5,21 @@ branch. Plain Python loops and `if`s run while the kernel is written, so they un
 it. Vectors are LLVM's portable ones: it picks the instructions that the machine has.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
 
-from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES
+from qhead.circuits.fast.cpu.layout import LANE_BITS
 
 INTEGER, LANE, POINTER = ir.IntType(64), ir.IntType(32), ir.PointerType()
+Case = TypeVar("Case", bound=int)
 _builder: ContextVar[ir.IRBuilder] = ContextVar("builder")
+_lanes: ContextVar[int] = ContextVar("lanes")
+lane_count = _lanes.get
 
 
 def _call(name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
@@ -24,6 +27,13 @@ def _call(name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     callee = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
     return builder.call(callee, arguments)
+
+
+def call_library(name: str, *arguments: "Value") -> "Value":
+    """A function of the C library, of reals of one type or of nothing."""
+    kind = arguments[0].ir.type if arguments else LANE
+    suffix = "f" if isinstance(kind, ir.FloatType) else ""
+    return Value(_call(name + suffix, kind, *(argument.ir for argument in arguments)))
 
 
 def _operator(
@@ -58,7 +68,8 @@ class Value:
     __add__ = __radd__ = _operator("add", "fadd")
     __mul__ = __rmul__ = _operator("mul", "fmul")
     __sub__, __rsub__ = _operator("sub", "fsub"), _operator("sub", "fsub", swap=True)
-    __truediv__ = _operator("sdiv", "fdiv")
+    __truediv__, __rtruediv__ = _operator("sdiv", "fdiv"), _operator("sdiv", "fdiv", swap=True)
+    __lshift__ = _operator("shl")
     __and__, __xor__, __rshift__ = _operator("and_"), _operator("xor"), _operator("lshr")
     __lt__, __gt__, equals = _comparison("<"), _comparison(">"), _comparison("==")
 
@@ -75,15 +86,21 @@ class Value:
     def call(self, intrinsic: str, *flags: ir.Value) -> "Value":
         kind = self.ir.type
         element = getattr(kind, "element", kind)
-        name = f"llvm.{intrinsic}.{'' if element is kind else f'v{LANES}'}{element.intrinsic_name}"
+        lanes = "" if element is kind else f"v{kind.count}"
+        name = f"llvm.{intrinsic}.{lanes}{element.intrinsic_name}"
         return Value(_call(name, kind, self.ir, *flags))
 
     def trailing_zeros(self) -> "Value":
         return self.call("cttz", ir.IntType(1)(1))
 
     def to(self, real: ir.Type) -> "Value":
-        """A float64 as `real`."""
-        return Value(_builder.get().fptrunc(self.ir, real))
+        """In the precision of `real`."""
+        builder, is_vector = _builder.get(), isinstance(self.ir.type, ir.VectorType)
+        convert = builder.fpext if isinstance(real, ir.DoubleType) else builder.fptrunc
+        return Value(convert(self.ir, ir.VectorType(real, lane_count()) if is_vector else real))
+
+    def with_lane(self, index: "Value", number: "Value") -> "Value":
+        return Value(_builder.get().insert_element(self.ir, number.ir, index.ir))
 
     def lane(self, index: "Value | int") -> "Value":
         position = index.ir if isinstance(index, Value) else LANE(index)
@@ -91,18 +108,23 @@ class Value:
 
     def spread(self) -> "Value":
         """A number in every lane."""
-        return vector([self] * LANES)
+        builder, kind = _builder.get(), ir.VectorType(self.ir.type, lane_count())
+        first = builder.insert_element(kind(ir.Undefined), self.ir, LANE(0))
+        return Value(builder.shuffle_vector(first, first, ir.VectorType(LANE, kind.count)(None)))
 
     def total(self) -> "Value":
         """The sum of the lanes, in a fixed order."""
-        return totals([self] * LANES).lane(0)
+        sums = self
+        for bit in range(lane_count().bit_length() - 1):
+            sums += _pick(sums, sums, [lane ^ 1 << bit for lane in range(lane_count())])
+        return sums.lane(0)
 
     def any(self) -> "Value":
-        return Value(_builder.get().bitcast(self.ir, ir.IntType(LANES))).equals(0) ^ 1
+        return Value(_builder.get().bitcast(self.ir, ir.IntType(lane_count()))).equals(0) ^ 1
 
 
 def constant(kind: ir.Type, number: float) -> Value:
-    return Value(kind([number] * LANES if isinstance(kind, ir.VectorType) else number))
+    return Value(kind([number] * kind.count if isinstance(kind, ir.VectorType) else number))
 
 
 def integer(number: "Value | int") -> Value:
@@ -110,25 +132,26 @@ def integer(number: "Value | int") -> Value:
 
 
 def vector(lanes: Sequence[Value]) -> Value:
-    result = ir.VectorType(lanes[0].ir.type, LANES)(ir.Undefined)
+    result = ir.VectorType(lanes[0].ir.type, len(lanes))(ir.Undefined)
     for index, lane in enumerate(lanes):
         result = _builder.get().insert_element(result, lane.ir, LANE(index))
     return Value(result)
 
 
 def totals(vectors: Sequence[Value]) -> Value:
-    """Lane i is the sum of the lanes of `vectors[i]`, in a fixed order."""
-
-    def pick(a: Value, b: Value, lanes: list[int]) -> Value:
-        return Value(_builder.get().shuffle_vector(a.ir, b.ir, ir.VectorType(LANE, LANES)(lanes)))
-
+    """Lane i of each run of 8 lanes is the sum of that run in `vectors[i]`, in a fixed order."""
+    lanes = lane_count()
     # Each round adds lanes that differ by `gap`, and packs two vectors' sums into one.
     for gap in (1 << bit for bit in range(LANE_BITS)):
-        own = [lane + LANES * bool(lane & gap) for lane in range(LANES)]
-        others = [lane ^ gap for lane in own]
+        own = [lane + lanes * bool(lane & gap) for lane in range(lanes)]
+        others = [(lane ^ gap) + lanes * bool(lane & gap) for lane in range(lanes)]
         pairs = zip(vectors[::2], vectors[1::2], strict=True)
-        vectors = [pick(a, b, own) + pick(a, b, others) for a, b in pairs]
+        vectors = [_pick(a, b, own) + _pick(a, b, others) for a, b in pairs]
     return vectors[0]
+
+
+def _pick(a: Value, b: Value, lanes: list[int]) -> Value:
+    return Value(_builder.get().shuffle_vector(a.ir, b.ir, ir.VectorType(LANE, len(lanes))(lanes)))
 
 
 def choose(condition: Value, chosen: Value, otherwise: Value | float) -> Value:
@@ -136,11 +159,15 @@ def choose(condition: Value, chosen: Value, otherwise: Value | float) -> Value:
 
 
 class Array:
-    """Numbers in memory. Offsets count numbers; with `vectors`, each access moves 8 of them."""
+    """Numbers in memory. Offsets count numbers; with `vectors`, each access moves a vector."""
 
     def __init__(self, pointer: ir.Value, number: ir.Type, *, vectors: bool = False) -> None:
         self.pointer, self.number = pointer, number
-        self.item = ir.VectorType(number, LANES) if vectors else number
+        self.item = ir.VectorType(number, lane_count()) if vectors else number
+
+    @classmethod
+    def at(cls, address: Value, number: ir.Type) -> "Array":
+        return cls(_builder.get().inttoptr(address.ir, POINTER), number)
 
     @property
     def vectors(self) -> "Array":
@@ -170,11 +197,29 @@ class Array:
             self[offset] = value
 
 
+class Counter:
+    """An integer that threads share. What one wrote before a change, others see after it."""
+
+    def __init__(self, memory: Array) -> None:
+        self._pointer = memory.pointer
+
+    def read(self) -> Value:
+        return Value(_builder.get().load_atomic(self._pointer, "acquire", 8, typ=INTEGER))
+
+    def increment(self) -> Value:
+        """Returns what it was."""
+        return Value(_builder.get().atomic_rmw("add", self._pointer, INTEGER(1), "acq_rel"))
+
+
 class Record:
     """A row of a NumPy structured array, all of whose fields are 8 bytes an item."""
 
     def __init__(self, pointer: ir.Value, dtype: np.dtype) -> None:
         self._words, self._dtype = Array(pointer, INTEGER), dtype
+
+    @classmethod
+    def at(cls, address: Value, dtype: np.dtype) -> "Record":
+        return cls(Array.at(address, INTEGER).pointer, dtype)
 
     def __getitem__(self, row: Value | int) -> "Record":
         return Record((self._words + row * (self._dtype.itemsize // 8)).pointer, self._dtype)
@@ -184,6 +229,8 @@ class Record:
         kind, offset, *_ = self._dtype.fields[name]
         number = ir.DoubleType() if kind.base.kind == "f" else INTEGER
         field = Array((self._words + offset // 8).pointer, number)
+        if kind.names:
+            return Record(field.pointer, kind)
         return field if kind.shape else field[0]
 
 
@@ -212,34 +259,62 @@ def table(number: ir.Type, entries: Sequence[float]) -> Array:
     return Array(_builder.get().bitcast(stored, POINTER), number)
 
 
-def loop(stop: Value | int, start: Value | int = 0) -> Iterator[Value]:
-    builder, counter = _builder.get(), Variable(integer(start))
+def loop_while(condition: Callable[[], Value]) -> Iterator[None]:
+    builder = _builder.get()
     body, after = builder.append_basic_block(), builder.append_basic_block()
-    builder.cbranch((counter.value < stop).ir, body, after)
+    builder.cbranch(condition().ir, body, after)
     builder.position_at_end(body)
-    yield counter.value
-    counter.value += 1
-    builder.cbranch((counter.value < stop).ir, body, after)
+    yield
+    builder.cbranch(condition().ir, body, after)
     builder.position_at_end(after)
 
 
-def loop_back(stop: Value) -> Iterator[Value]:
-    return (stop - 1 - turn for turn in loop(stop))
+def loop(stop: Value | int, start: Value | int = 0) -> Iterator[Value]:
+    counter = Variable(integer(start))
+    for _ in loop_while(lambda: counter.value < stop):
+        yield counter.value
+        counter.value += 1
+
+
+def loop_back(stop: Value, start: Value | int = 0) -> Iterator[Value]:
+    return (stop - 1 - turn for turn in loop(stop - start))
 
 
 def when(condition: Value) -> AbstractContextManager:
     return _builder.get().if_then(condition.ir)
 
 
+def switch(number: Value, cases: Iterable[Case]) -> Iterator[Case]:
+    """Write the loop's body once for each case, to run when `number` is that case."""
+    builder = _builder.get()
+    after = builder.append_basic_block()
+    branch = builder.switch(number.ir, after)
+    for case in cases:
+        block = builder.append_basic_block()
+        branch.add_case(number.ir.type(int(case)), block)
+        builder.position_at_end(block)
+        yield case
+        builder.branch(after)
+    builder.position_at_end(after)
+
+
+def either(condition: Value) -> Iterator[bool]:
+    """Write the loop's body twice, so that the condition is tested outside what it holds."""
+    with _builder.get().if_else(condition.ir) as branches:
+        for holds, branch in zip((True, False), branches, strict=True):
+            with branch:
+                yield holds
+
+
 @contextmanager
-def function(module: ir.Module, name: str, parameters: list[ir.Type]) -> Iterator[list[ir.Value]]:
-    defined = ir.Function(module, ir.FunctionType(ir.VoidType(), parameters), name)
+def function(module: ir.Module, name: str, pointers: int, lanes: int) -> Iterator[list[ir.Value]]:
+    defined = ir.Function(module, ir.FunctionType(ir.VoidType(), [POINTER] * pointers), name)
     builder = ir.IRBuilder(defined.append_basic_block())
     # The first block holds only variables, which is where LLVM turns them into registers.
     body = builder.append_basic_block()
     builder.branch(body)
     builder.position_at_end(body)
-    token = _builder.set(builder)
+    _builder.set(builder)
+    _lanes.set(lanes)
     yield list(defined.args)
     builder.ret_void()
-    _builder.reset(token)

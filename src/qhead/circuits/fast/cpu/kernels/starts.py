@@ -9,8 +9,9 @@ from qhead.circuits.fast.cpu.kernels.language import (
     loop_back,
     when,
 )
-from qhead.circuits.fast.cpu.kernels.tile import Amplitude, Tile
-from qhead.circuits.fast.cpu.layout import LANE_BITS
+from qhead.circuits.fast.cpu.kernels.states import Amplitude
+from qhead.circuits.fast.cpu.kernels.tile import Tile
+from qhead.circuits.fast.cpu.layout import LANE_BITS, Uses
 
 
 class Accumulator:
@@ -34,6 +35,7 @@ Qubit = list[Accumulator]  # its amplitudes of |0> and |1>
 
 def ground(tile: Tile, step: Record, backward: bool) -> None:
     if not backward:
+        tile.scale.value = tile.one
         tile.state[0] = tile.amplitude(tile.only_lane(0))
 
 
@@ -42,16 +44,17 @@ def qubit(tile: Tile, step: Record, backward: bool) -> None:
     own = [Accumulator(tile.amplitude(start)) for start in (tile.one, tile.zero)]
     for number in loop(step.count):
         _rotate(tile, step.first + number, own, backward=False)
-    size, (low, high) = step.size, (amplitude.value for amplitude in own)
+    low, high = (amplitude.value for amplitude in own)
+    first, size = tile.block * step.size, step.flip
     if not backward:
-        for index in loop(size):
+        for index in loop(first + step.size, first):
             rest = tile.state[index]
             tile.state[index], tile.state[index + size] = rest * low, rest * high
         return
 
     # Contracting the adjoint state with the other qubits leaves this qubit's own adjoint state.
     adjoint = [Accumulator(tile.amplitude(tile.zero)) for _ in own]
-    for index in loop(size):
+    for index in loop(first + step.size, first):
         rest = tile.state[index] * low.conjugate() + tile.state[index + size] * high.conjugate()
         halves = tile.adjoint[index], tile.adjoint[index + size]
         for total, half in zip(adjoint, halves, strict=True):
@@ -64,13 +67,13 @@ def qubit(tile: Tile, step: Record, backward: bool) -> None:
         slope = adjoint_b.dot(a) - adjoint_a.dot(b)
         if tile.planes == 2:
             slope = choose(term.flip > 0, slope, adjoint_a.cross(a) - adjoint_b.cross(b))
-        tile.report(term, slope * tile.squared_scale())
+        tile.tallies[step.first + number] = slope * tile.squared_scale()
         for pair in (own, adjoint):
             _rotate(tile, step.first + number, pair, backward=True)
 
 
 def _rotate(tile: Tile, term: Value, pair: Qubit, backward: bool) -> None:
-    (cos, sin), flip = tile.angle(term), tile.terms[term].flip
+    (cos, sin, _), flip = tile.angles[term].parts, tile.terms[term].flip
     sin = -sin if backward else sin
     a, b = pair[0].value, pair[1].value
     with when(flip > 0):
@@ -81,16 +84,16 @@ def _rotate(tile: Tile, term: Value, pair: Qubit, backward: bool) -> None:
 
 
 def amplitudes(tile: Tile, step: Record, backward: bool) -> None:
-    width = tile.header.inputs
+    width = tile.header.input_count
     # Dividing by the largest input first keeps the squares from overflowing or vanishing.
     largest, squares = Variable(tile.zero), Variable(tile.zero)
     for column in loop(width):
-        size = tile.read(tile.inputs, width, column).call("fabs")
+        size = tile.read(tile.inputs, column).call("fabs")
         largest.value = choose(size < largest.value, largest.value, size)
     is_empty = largest.value.equals(0)
     divisor = choose(is_empty, tile.one, largest.value)
     for column in loop(width):
-        shrunk = tile.read(tile.inputs, width, column) / divisor
+        shrunk = tile.read(tile.inputs, column) / divisor
         squares.value += shrunk * shrunk
     length = choose(is_empty, tile.one, squares.value.call("sqrt") * divisor)
 
@@ -98,13 +101,14 @@ def amplitudes(tile: Tile, step: Record, backward: bool) -> None:
         return (column >> LANE_BITS * tile.wide) * tile.state.stride
 
     def unit(column: Value) -> Value:
-        return tile.read(tile.inputs, width, column) / length
+        return tile.read(tile.inputs, column) / length
 
     def slope(column: Value) -> Value:
         stored = tile.adjoint.planes[0][spot(column)] * tile.only_lane(column)
         return tile.by_row(stored * tile.scale.value * 2)
 
     if not backward:
+        tile.scale.value = tile.one
         for index in loop(step.size):
             tile.state[index] = tile.amplitude(tile.zero)
         tile.state.planes[0][0] = choose(is_empty, tile.only_lane(0), 0)
@@ -112,9 +116,10 @@ def amplitudes(tile: Tile, step: Record, backward: bool) -> None:
             tile.state.planes[0][spot(column)] += unit(column) * tile.only_lane(column)
         return
 
-    along = Variable(tile.zero)  # the part of the gradient that normalising cancels
-    for column in loop(width):
-        along.value += unit(column) * slope(column)
-    for column in loop(width):
-        gradient = (slope(column) - along.value * unit(column)) / length
-        tile.add(tile.input_gradient, width, column, choose(is_empty, tile.zero, gradient))
+    with when(tile.wants(Uses.INPUTS)):
+        along = Variable(tile.zero)  # the part of the gradient that normalising cancels
+        for column in loop(width):
+            along.value += unit(column) * slope(column)
+        for column in loop(width):
+            gradient = (slope(column) - along.value * unit(column)) / length
+            tile.add_input_gradient(column, choose(is_empty, tile.zero, gradient))

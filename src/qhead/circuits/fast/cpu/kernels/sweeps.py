@@ -5,12 +5,24 @@ sum of adjoint[b] state[a] - adjoint[a] state[b], at any point in its sweep.
 """
 
 from collections.abc import Iterable, Iterator
+from math import prod
 
-from qhead.circuits.fast.cpu.kernels.language import Record, Value, Variable, choose, loop, when
-from qhead.circuits.fast.cpu.kernels.tile import State, Tile, walk
-from qhead.circuits.fast.cpu.layout import LANES, RADIX_BITS
+from qhead.circuits.fast.cpu.kernels.language import (
+    Record,
+    Value,
+    Variable,
+    choose,
+    either,
+    integer,
+    loop,
+    switch,
+    when,
+)
+from qhead.circuits.fast.cpu.kernels.states import State
+from qhead.circuits.fast.cpu.kernels.tile import Tile
+from qhead.circuits.fast.cpu.layout import RADIX_BITS
 
-# No float32 has a cosine under 2**-30, so a pass that starts above this scale cannot overflow.
+# No cosine is under 2**-24 in float32, so a pass that starts above this scale cannot overflow.
 SMALLEST_SCALE = 2.0**-20
 LOOKAHEAD_BITS = 3
 
@@ -18,11 +30,13 @@ LOOKAHEAD_BITS = 3
 class Group:
     """The RYs of one pass. They mix the corners of a cube, whose edges are their flips."""
 
-    def __init__(self, tile: Tile, step: Record, wires: int, backward: bool) -> None:
+    def __init__(self, tile: Tile, step: Record, wires: int, backward: bool, sloped: bool) -> None:
+        self.sloped = sloped  # whether the pass's gradients are wanted
         self.terms = [tile.terms[step.first + wire] for wire in range(wires)]
         self.flips = [term.flip * tile.state.stride for term in self.terms]
-        self.angles = [tile.angle(step.first + wire) for wire in range(wires)]
-        self.tangents = [-sin / cos if backward else sin / cos for cos, sin in self.angles]
+        angles = [tile.angles[step.first + wire].parts for wire in range(wires)]
+        self.cosine = prod((cos for cos, _, _ in angles), start=tile.one)
+        self.tangents = [-tan if backward else tan for _, _, tan in angles]
         self.slopes = [Variable(tile.zero) for _ in self.terms]
 
     def rotate(self, corners: Iterable[Value]) -> list[Value]:
@@ -42,29 +56,27 @@ class Group:
 
 
 def groups(tile: Tile, step: Record, sizes: Iterable[int], backward: bool) -> Iterator[Group]:
-    """Write a pass once for each number of RYs that it may have."""
-    for wires in sizes:
-        with when(step.count.equals(wires)):
-            group = Group(tile, step, wires, backward)
+    """Write a pass once for each number of RYs that it may have, with gradients and without."""
+    for wires in switch(step.count, sizes):
+        for sloped in either(tile.wants(step.uses)) if backward else [False]:
+            group = Group(tile, step, wires, backward, sloped)
             yield group
-            if backward:
-                for term, slope in zip(group.terms, group.slopes, strict=True):
-                    tile.report(term, slope.value * tile.squared_scale())
-            for cos, _ in group.angles:
-                tile.scale.value *= cos
+            for wire, slope in enumerate(group.slopes if sloped else []):
+                tile.tallies[step.first + wire] = slope.value * tile.squared_scale()
+            tile.scale.value *= group.cosine
 
 
 def cubes(tile: Tile, step: Record, edges: list[Value]) -> Iterator[tuple[list[Value], Value]]:
     """Loop over a pass's turns, yielding the spots that each mixes, and the first one's entry."""
     stride = tile.state.stride
     # A wide state overflows the cache, and the processor cannot guess the order of these visits.
-    ahead = Variable((step.steps[LOOKAHEAD_BITS] ^ step.steps[LOOKAHEAD_BITS - 1]) * stride)
-    for turn, corner, entry in walk(step, stride):
-        if tile.wide:
-            for spot in cube(ahead.value, edges):
-                for line in range(0, stride, 2 * LANES):
+    back = step.steps[LOOKAHEAD_BITS - 1] if tile.wide and edges else None
+    for turn, corner, entry in tile.walk(step, stride):
+        if back is not None:
+            carries = ((turn >> LOOKAHEAD_BITS) + 1).trailing_zeros() + LOOKAHEAD_BITS
+            for spot in cube(corner ^ (step.steps[carries] ^ back) * stride, edges):
+                for line in range(0, stride, 2 * tile.lanes):
                     tile.state.planes[0].prefetch(spot + line)
-            ahead.value ^= step.steps[(turn + 1 + 2**LOOKAHEAD_BITS).trailing_zeros()] * stride
         yield cube(corner, edges), entry
 
 
@@ -81,7 +93,7 @@ def sweep(tile: Tile, step: Record, backward: bool) -> None:
             # A plane of one state at a time, which is all that the registers hold.
             for state, adjoint in zip(tile.state.planes, tile.adjoint.planes, strict=True):
                 values = [state[spot] for spot in spots]
-                if backward:
+                if group.sloped:
                     group.add_slopes(values, (adjoint[spot] for spot in spots))
                 state.store(spots, group.rotate(values))
                 if backward:
@@ -93,35 +105,38 @@ def lane_sweep(tile: Tile, step: Record, backward: bool) -> None:
     for group in groups(tile, step, [1], backward):
         [term], [tangent], [slope] = group.terms, group.tangents, group.slopes
         mask, lane_flip = term.mask * tile.state.stride, term.lane_flip
-        for edges, applies in ((group.flips, term.flip > 0), ([], term.flip.equals(0))):
-            with when(applies):
-                for spots, _ in cubes(tile, step, edges):
-                    signs = {spot: tile.sign(spot & mask) for spot in spots}
-                    for state, adjoint in zip(tile.state.planes, tile.adjoint.planes, strict=True):
-                        for plane in (state, adjoint) if backward else (state,):
-                            partners = [tile.swap_lanes(plane[spot], lane_flip) for spot in spots]
-                            for spot, partner in zip(spots, partners[::-1], strict=True):
-                                if backward and plane is state:
-                                    slope.value -= signs[spot] * partner * adjoint[spot]
-                                plane[spot] -= signs[spot] * partner * tangent
+        for crosses in either(term.flip > 0):
+            for spots, _ in cubes(tile, step, group.flips if crosses else []):
+                signs = {spot: tile.sign(spot & mask) for spot in spots}
+                for state, adjoint in zip(tile.state.planes, tile.adjoint.planes, strict=True):
+                    for plane in (state, adjoint) if backward else (state,):
+                        partners = [tile.swap_lanes(plane[spot], lane_flip) for spot in spots]
+                        for spot, partner in zip(spots, partners[::-1], strict=True):
+                            if group.sloped and plane is state:
+                                slope.value -= signs[spot] * partner * adjoint[spot]
+                            plane[spot] -= signs[spot] * partner * tangent
 
 
 def realign(tile: Tile, step: Record, backward: bool) -> None:
-    for _, spot, flip in walk(step, tile.state.stride):
+    for _, spot, flip in tile.walk(step, tile.state.stride):
         for state in _states(tile, backward):
             for plane in state.planes:
                 plane[spot] = tile.swap_lanes(plane[spot], flip)
 
 
-def rescale(tile: Tile, backward: bool) -> None:
-    """Put a small scale back into the states. Other lanes are multiplied by exactly 1."""
+def rescale(tile: Tile, step: Record, backward: bool) -> None:
+    """Put a small scale back into the pass's block. Other lanes are multiplied by exactly 1."""
     scale = tile.scale.value
-    small = scale.call("fabs") < SMALLEST_SCALE
+    small = scale < SMALLEST_SCALE
     with when(small.any()):
         factor = choose(small, scale, 1)
-        for index in loop(tile.header.size):
-            for state in _states(tile, backward):
-                state[index] *= factor
+        for corner in loop(integer(1) << step.edges):
+            offset = Variable(integer(0))
+            for wire in loop(step.edges):
+                offset.value ^= tile.terms[step.first + wire].flip * (corner >> wire & 1)
+            for _, index, _ in tile.walk(step):
+                for state in _states(tile, backward):
+                    state[index ^ offset.value] *= factor
         tile.scale.value = choose(small, tile.one, scale)
 
 

@@ -1,102 +1,112 @@
-"""A pass's table, built by doubling, one term at a time.
+"""A pass's table: each term is put at the entry that its mask names, and butterflies do the rest.
 
-Expectations and gradients take the same road backward: sum what the amplitudes hold into a table,
-then halve it, one term at a time. With `lane_bits`, a vector holds 8 entries rather than one.
+Readings and gradients take the same road backward: sum what the amplitudes hold into a table, undo
+the butterflies, and each term finds its signed sum at its entry. With `lane_bits`, a vector holds
+8 entries rather than one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from qhead.circuits.fast.cpu.kernels.language import (
     Record,
     Value,
     Variable,
-    integer,
     loop,
     loop_back,
+    loop_while,
     totals,
-    when,
 )
-from qhead.circuits.fast.cpu.kernels.tile import Amplitude, State, Tile
-from qhead.circuits.fast.cpu.layout import LANES, Source
+from qhead.circuits.fast.cpu.kernels.states import Amplitude, State, Vectors
+from qhead.circuits.fast.cpu.kernels.tile import Tile
+from qhead.circuits.fast.cpu.layout import LANES
 
-# What a term does to an entry, given the entry's sign under the term's mask.
-Effect = Callable[[Amplitude, Value], Amplitude]
+# Two entries joined as they are, and with the second one's angle or weight negated.
+Join = Callable[[Amplitude, Amplitude], tuple[Amplitude, Amplitude]]
 
 
 def tabulate_phases(tile: Tile, step: Record, table: State, lane_bits: int) -> None:
-    def multiplying(index: Value) -> Effect:
-        cos, sin = tile.angle(index)
-        if lane_bits:
-            sin *= tile.lane_signs(tile.terms[index].mask)
-        return lambda entry, sign: entry * Amplitude((cos, -sin * sign))
+    def phase(index: Value) -> Amplitude:
+        cos, sin, _ = tile.angles[index].parts
+        return Amplitude(
+            (cos, -sin * tile.lane_signs(tile.terms[index].mask) if lane_bits else -sin)
+        )
 
-    table[0] = Amplitude((tile.one, tile.zero))
-    _tabulate(tile, step, table, multiplying, lane_bits)
+    def join(a: Amplitude, b: Amplitude) -> tuple[Amplitude, Amplitude]:
+        (real, imaginary), (cos, sin) = a.parts, b.parts
+        straight, across = a * cos, Amplitude((-imaginary, real))
+        return straight + across * sin, straight + across * -sin
+
+    _tabulate(tile, step, table, Amplitude((tile.one, tile.zero)), phase, join, lane_bits)
 
 
-def tabulate_observable(tile: Tile, step: Record) -> State:
-    def adding(index: Value) -> Effect:
-        weight = tile.upstream(tile.terms[index])
-        return lambda entry, sign: entry + Amplitude((weight * sign,))
+def tabulate_observable(tile: Tile, step: Record, table: State) -> None:
+    """Each word counts by how much the loss cares for its reading."""
 
-    table = State(tile.workspace + tile.header.sums, 1)
-    table[0] = Amplitude((tile.zero,))
-    _tabulate(tile, step, table, adding, 0)
-    return table
+    def weight(index: Value) -> Amplitude:
+        term = tile.terms[index]
+        return Amplitude((tile.slopes[term.node] * tile.factor(term),))
+
+    _tabulate(tile, step, table, Amplitude((tile.zero,)), weight, lambda a, b: (a + b, a + -b), 0)
 
 
 def _tabulate(
-    tile: Tile, step: Record, table: State, effect: Callable[[Value], Effect], lane_bits: int
+    tile: Tile,
+    step: Record,
+    table: State,
+    neutral: Amplitude,
+    effect: Callable[[Value], Amplitude],
+    join: Join,
+    lane_bits: int,
 ) -> None:
-    size = Variable(integer(1))
+    table[0] = neutral
+    for butterfly in _butterflies(tile, step, loop):
+        table[butterfly.offset + butterfly.half] = neutral
     for index in loop(step.first, step.first - step.tabled):
-        term, apply = tile.terms[index], effect(index)
-        mask, grown = term.mask >> lane_bits, term.size >> lane_bits
-        for entry in loop(grown, size.value):
-            table[entry] = table[entry - size.value]
-        size.value = grown
-        for entry in loop(grown):
-            table[entry] = apply(table[entry], tile.sign(entry & mask))
+        entry = tile.terms[index].mask >> lane_bits
+        table[entry] = join(table[entry], effect(index))[0]
+    for butterfly in _butterflies(tile, step, loop):
+        lows, highs = butterfly.offset, butterfly.offset + butterfly.half
+        low, high = butterfly.low - 1, butterfly.high - 1
+        # A table that is smaller than its half repeats, so its entries are overwritten last.
+        for entry in loop_back(butterfly.half):
+            pair = table[lows + (entry & low)], table[highs + (entry & high)]
+            table[lows + entry], table[highs + entry] = join(*pair)
 
 
-def cleared_sums(tile: Tile, step: Record) -> State:
-    sums = State(tile.workspace + tile.header.sums, 1)
-    for block in loop(_size(tile, step) / LANES):
-        for entry in range(LANES):
-            sums[block * LANES + entry] = Amplitude((tile.zero,))
+def cleared_sums(tile: Tile, step: Record) -> Vectors:
+    sums = tile.sums
+    for entry in loop(step.entries):
+        sums[entry] = 0
     return sums
 
 
-def report_sums(tile: Tile, step: Record, sums: State, lane_bits: int) -> None:
-    """Report each term's signed sum of the table."""
-    size, squared_scale = Variable(_size(tile, step) >> lane_bits), tile.squared_scale()
+def tally_sums(tile: Tile, step: Record, factor: Value, lane_bits: int) -> None:
+    """Tally each term's signed sum of the table, times `factor`."""
+    sums = tile.sums
     if lane_bits:  # no term tells the rows apart, so add them up first
-        for block in loop(size.value):
-            entries = [sums[block * LANES + entry] * squared_scale for entry in range(LANES)]
-            sums[block] = Amplitude((totals([entry.parts[0] for entry in entries]),))
-    for number in loop_back(step.tabled):
-        term = tile.terms[step.first - step.tabled + number]
-        mask, shrunk = term.mask >> lane_bits, term.size >> lane_bits
-        for entry in loop(size.value, shrunk):
-            sums[entry & shrunk - 1] += sums[entry]
-        size.value = shrunk
-        with when(term.source > Source.CONSTANT):
-            total = _signed_sum(tile, sums, shrunk, mask)
-            tile.report(term, total * (tile.lane_signs(term.mask) if lane_bits else squared_scale))
+        for block in loop(step.entries >> lane_bits):
+            sums[block] = totals([sums[block * LANES + entry] * factor for entry in range(LANES)])
+    for butterfly in _butterflies(tile, step, loop_back):
+        lows, highs = butterfly.offset, butterfly.offset + butterfly.half
+        for entry in loop(butterfly.half):
+            a, b = sums[lows + entry], sums[highs + entry]
+            sums[lows + entry], sums[highs + entry] = a + b, a - b
+        _fold(sums, lows, butterfly.half, butterfly.low)
+        _fold(sums, highs, butterfly.half, butterfly.high)
+    tallies = tile.tallies
+    for index in loop(step.first, step.first - step.tabled):
+        mask = tile.terms[index].mask
+        tallies[index] = sums[mask >> lane_bits] * (tile.lane_signs(mask) if lane_bits else factor)
 
 
-def _signed_sum(tile: Tile, sums: State, size: Value, mask: Value) -> Value:
-    """The signs within one block of entries are those within every block."""
-    total = Variable(tile.zero)
-    for block, fits in ((1, size < LANES), (LANES, size > LANES - 1)):
-        with when(fits):
-            signs = [tile.sign(mask & j) for j in range(block)]
-            for number in loop(size / block):
-                first = number * block
-                partial = sum((sums[first + j] * signs[j] for j in range(1, block)), sums[first])
-                total.value += partial.parts[0] * tile.sign(first & mask)
-    return total.value
+def _fold(sums: Vectors, first: Value, entries: Value, wanted: Value) -> None:
+    size = Variable(entries)
+    for _ in loop_while(lambda: size.value > wanted):
+        size.value = half = size.value >> 1
+        for entry in loop(first + half, first):
+            sums[entry] += sums[entry + half]
 
 
-def _size(tile: Tile, step: Record) -> Value:
-    return tile.terms[step.first - 1].size
+def _butterflies(tile: Tile, step: Record, order: Callable[..., Iterator]) -> Iterator[Record]:
+    first = step.first_butterfly
+    return (tile.butterflies[number] for number in order(first + step.butterflies, first))

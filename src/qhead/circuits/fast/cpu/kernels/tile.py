@@ -1,12 +1,13 @@
 """What every kernel sees: one tile of rows, its states, and its angles."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from llvmlite import ir
 
 from qhead.circuits.fast.bits import parity
+from qhead.circuits.fast.cpu import layout
 from qhead.circuits.fast.cpu.kernels.language import (
+    INTEGER,
     LANE,
     Array,
     Record,
@@ -16,183 +17,199 @@ from qhead.circuits.fast.cpu.kernels.language import (
     constant,
     integer,
     loop,
+    loop_while,
     table,
     vector,
-    when,
 )
-from qhead.circuits.fast.cpu.layout import HEADER, LANES, PASS, TERM, Source
+from qhead.circuits.fast.cpu.kernels.states import Amplitude, State, Vectors
+from qhead.circuits.fast.cpu.kernels.team import Solo, Team
+from qhead.circuits.fast.cpu.layout import LANES, Variant
 
 
-@dataclass(frozen=True)
-class Amplitude:
-    """A vector of real numbers, or of complex ones: one part for each plane."""
+class Matrix:
+    """One run's numbers, from some row on."""
 
-    parts: tuple[Value, ...]
+    def __init__(self, memory: Array, row_stride: Value, column_stride: Value | int) -> None:
+        self._memory, self._row_stride, self._column_stride = memory, row_stride, column_stride
 
-    def __add__(self, other: "Amplitude") -> "Amplitude":
-        return Amplitude(tuple(a + b for a, b in zip(self.parts, other.parts, strict=True)))
+    def row(self, row: Value | int) -> Array:
+        return self._memory + row * self._row_stride
 
-    def __mul__(self, other: "Amplitude | Value") -> "Amplitude":
-        if isinstance(other, Value):
-            return Amplitude(tuple(part * other for part in self.parts))
-        if len(other.parts) == 1:
-            return self * other.parts[0]
-        (a, b), (c, d) = self.parts, other.parts
-        return Amplitude((a * c - b * d, a * d + b * c))
-
-    def conjugate(self) -> "Amplitude":
-        return Amplitude((self.parts[0], *(-part for part in self.parts[1:])))
-
-    def dot(self, other: "Amplitude") -> Value:
-        """The real part of conj(self) * other."""
-        return (self.conjugate() * other).parts[0]
-
-    def cross(self, other: "Amplitude") -> Value:
-        """The imaginary part of conj(self) * other."""
-        return (self.conjugate() * other).parts[1]
-
-
-class State:
-    """Amplitudes in memory, each with its planes `spacing` vectors apart."""
-
-    def __init__(self, memory: Array, planes: int, spacing: int = 1) -> None:
-        self.planes = [memory.vectors + plane * spacing * LANES for plane in range(planes)]
-        self.stride = spacing * planes * LANES
-
-    def __getitem__(self, index: Value | int) -> Amplitude:
-        return self.load(index * self.stride)
-
-    def __setitem__(self, index: Value | int, amplitude: Amplitude) -> None:
-        self.store(index * self.stride, amplitude)
-
-    def load(self, spot: Value | int) -> Amplitude:
-        """A spot is an index times the stride."""
-        return Amplitude(tuple(plane[spot] for plane in self.planes))
-
-    def store(self, spot: Value | int, amplitude: Amplitude) -> None:
-        for plane, part in zip(self.planes, amplitude.parts, strict=True):
-            plane[spot] = part
+    def cell(self, row: Value | int, column: Value) -> Array:
+        return self.row(row) + column * self._column_stride
 
 
 class Tile:
-    def __init__(self, arguments: list[ir.Value], real: ir.Type, planes: int, wide: bool) -> None:
-        self.real, self.planes, self.wide = real, planes, wide
-        self.header, self.passes, self.terms = map(Record, arguments[:3], (HEADER, PASS, TERM))
-        # Backward, `outputs` holds the gradient of the loss with respect to them.
-        self.workspace, self.kept, self.weights, self.inputs, self.outputs = (
-            Array(pointer, real) for pointer in arguments[3:8]
-        )
-        self.weight_gradient, self.input_gradient = (Array(p, real) for p in arguments[8:10])
-        self.rows, self.kept_stride = map(Value, arguments[10:])
+    # Set by the loops that the kernels are written inside.
+    weights: Matrix
+    inputs: Matrix
+    outputs: Matrix
+    weight_gradient: Array
+    input_gradient: Matrix
+    height: Value  # rows in the tile
+    final: State  # where the part's final state is kept
+    size: Value  # of that state
+    block: Value  # of the state, that the pass is on
+    first_term: Value  # of the round
 
-        self.zero, self.one = (constant(ir.VectorType(real, LANES), n) for n in (0, 1))
+    def __init__(self, header: ir.Value, call: ir.Value, variant: Variant) -> None:
+        itemsize, self.planes, self.wide, self.lanes = variant
+        self.real = real = {4: ir.FloatType(), 8: ir.DoubleType()}[itemsize]
+        self.header, self.call = Record(header, layout.HEADER), Record(call, layout.CALL)
+        self.nodes = Record.at(self.header.nodes, layout.NODE)
+        self.terms = Record.at(self.header.terms, layout.TERM)
+        self.butterflies = Record.at(self.header.butterflies, layout.BUTTERFLY)
+        self.passes = Record.at(self.header.passes, layout.PASS)
+        self.rounds = Record.at(self.header.rounds, layout.ROUND)
+        self.parts = Record.at(self.header.parts, layout.PART)
+        self.team = Team(Array.at(self.call.tickets, INTEGER)) if self.wide else Solo()
+
+        self.zero, self.one = (constant(ir.VectorType(real, self.lanes), n) for n in (0, 1))
         # Backward, a vector of the state shares a cache line with its match in the adjoint state.
-        self.state = State(self.workspace, planes, spacing=2)
-        self.adjoint = State(self.workspace + LANES, planes, spacing=2)
+        self.state = State(self.workspace(0), self.planes, spacing=2)
+        self.adjoint = State(self.workspace(1), self.planes, spacing=2)
         # The true states are the stored ones times this, since an RY leaves out its cosine.
         self.scale = Variable(self.one)
-        self._angles = State(self.workspace + self.header.angles, 2)
-        pairs = [(a, b) for a in range(LANES) for b in range(LANES)]
-        self._signs = table(real, [1 - 2 * parity(a & b) for a, b in pairs])
-        self._units = table(real, [int(a == b) for a, b in pairs]).vectors
-        self._prefixes = table(real, [int(a >= b) for a, b in pairs]).vectors
-        self._swaps = table(LANE, [a ^ b for a, b in pairs]).vectors
 
-    def each(self) -> Iterator[State]:
-        """Loop over the tiles, yielding where each one's final state is kept."""
-        height = 1 if self.wide else LANES
-        for number in loop((self.rows + (height - 1)) / height):
-            self._first = number * height
-            left = self.rows - self._first
-            self._height = choose(left < height, left, height)
-            self.scale.value = self.one
-            self.find_angles(Source.INPUT)
-            yield State(self.kept + number * self.kept_stride, self.planes)
+        rows, lanes = range(LANES), range(self.lanes)
+        self._signs = table(real, [1 - 2 * parity(a & b) for a in rows for b in lanes])
+        self._units = table(real, [int(a == b) for a in rows for b in lanes]).vectors
+        self._swaps = table(LANE, [a ^ b for a in rows for b in lanes]).vectors
+        self._prefixes = table(real, [int(a >= b) for a in lanes for b in lanes]).vectors
+
+    def workspace(self, offset: Value | int) -> Array:
+        return Array.at(self.call.workspace, self.real) + offset * self.lanes
+
+    def vectors(self, offset: Value) -> Vectors:
+        return Vectors(self.workspace(offset))
+
+    @property
+    def values(self) -> Vectors:
+        """Of each node."""
+        return self.vectors(self.header.values)
+
+    @property
+    def slopes(self) -> Vectors:
+        """The gradient of the loss by each node. Lanes that share a value each hold a part."""
+        return self.vectors(self.header.slopes)
+
+    @property
+    def angles(self) -> State:
+        """The cosine, sine and tangent of half of each term's angle."""
+        return State(self.workspace(self.header.angles), 3)
+
+    @property
+    def sums(self) -> Vectors:
+        return self.vectors(self._own)
+
+    @property
+    def tallies(self) -> Vectors:
+        """What the block adds to each term's reading or slope."""
+        return self.vectors(self._own + self.header.tallies - self.first_term)
+
+    @property
+    def _own(self) -> Value:
+        return self.header.own + self.call.thread * self.header.own_size
+
+    def jobs(self) -> Iterator[Iterator[Array]]:
+        """Loop over the jobs. Each is a loop over its tiles, giving where their states are kept."""
+        call = self.call
+        for job in loop(call.last_job, call.first_job):
+            run = job / call.pieces
+            piece = job - run * call.pieces
+            self.weights = self._matrix(call.weights, run, 0)
+            offset = (piece * call.runs + run) * self.header.weight_count
+            self.weight_gradient = Array.at(call.weight_gradient, self.real) + offset
+            kept = Array.at(call.kept, self.real) + job * call.job_stride
+            yield self._tiles(run, piece * call.piece, kept)
+
+    def _tiles(self, run: Value, start: Value, kept: Array) -> Iterator[Array]:
+        call, height, width = self.call, 1 if self.wide else self.lanes, self.header.input_count
+        rows = _least(call.rows - start, call.piece)
+        for number in loop((rows + (height - 1)) / height):
+            first, self.height = start + number * height, _least(rows - number * height, height)
+            self.inputs = self._matrix(call.inputs, run, first)
+            self.outputs = self._matrix(call.outputs, run, first)
+            gradients = Array.at(call.input_gradient, self.real)
+            self.input_gradient = Matrix(gradients + (run * call.rows + first) * width, width, 1)
+            yield kept + number * call.tile_stride
+
+    def _matrix(self, tensor: Record, run: Value, row: Value | int) -> Matrix:
+        memory = Array.at(tensor.address, self.real) + (run * tensor.run + row * tensor.row)
+        return Matrix(memory, tensor.row, tensor.column)
+
+    def wants(self, uses: Value | int) -> Value:
+        """Whether any gradient that was asked for passes through what has these `uses`."""
+        return self.call.wanted & uses > 0
 
     def amplitude(self, real: Value) -> Amplitude:
         return Amplitude((real, self.zero)[: self.planes])
 
     def sign(self, bits: Value) -> Value:
         """-1 in every lane if `bits` has odd parity, else 1."""
-        return self._signs[(bits.call("ctpop") & 1) + LANES].spread()
+        return self._signs[(bits.call("ctpop") & 1) + self.lanes].spread()
 
     def lane_signs(self, mask: Value) -> Value:
-        return self._signs.vectors[(mask & LANES - 1) * LANES]
+        return self._signs.vectors[(mask & LANES - 1) * self.lanes]
 
     def only_lane(self, index: Value | int) -> Value:
         """1 in the lanes that hold a basis state, and 0 elsewhere."""
-        return self._units[(index & LANES - 1) * LANES] if self.wide else self.one
+        return self._units[(index & LANES - 1) * self.lanes] if self.wide else self.one
+
+    def live_lanes(self) -> Value:
+        """0 in the lanes past the last row, and 1 elsewhere."""
+        return self.one if self.wide else self._prefixes[(self.height - 1) * self.lanes]
 
     def swap_lanes(self, values: Value, flip: Value) -> Value:
         """Lane i takes lane `i ^ flip`."""
-        sources = self._swaps[(flip & LANES - 1) * LANES]
-        return vector([values.lane(sources.lane(lane)) for lane in range(LANES)])
+        if not self.wide:
+            return values
+        sources = self._swaps[flip * self.lanes]
+        return vector([values.lane(sources.lane(lane)) for lane in range(self.lanes)])
 
     def by_row(self, values: Value) -> Value:
         """Sum the lanes that belong to the same row."""
         return values.total().spread() if self.wide else values
 
-    def read(self, matrix: Array, width: Value, column: Value) -> Value:
+    def read(self, matrix: Matrix, column: Value) -> Value:
         """A column of the tile's rows. Lanes past its last row repeat that row."""
-        last = self._height - 1
-        rows = [self._first + choose(last < lane, last, lane) for lane in range(LANES)]
-        return vector([matrix[row * width + column] for row in rows])
+        if self.wide:
+            return matrix.cell(0, column)[0].spread()
+        rows = [_least(self.height - 1, lane) for lane in range(self.lanes)]
+        return vector([matrix.cell(row, column)[0] for row in rows])
 
-    def add(self, matrix: Array, width: Value, column: Value, values: Value) -> None:
-        for lane in loop(self._height):
-            matrix[(self._first + lane) * width + column] += values.lane(lane)
+    def write(self, matrix: Matrix, column: Value, values: Value) -> None:
+        for row in loop(self.height):
+            matrix.cell(row, column)[0] = values.lane(row)
 
-    def find_angles(self, *sources: Source) -> None:
-        for index in loop(self.header.terms):
-            term = self.terms[index]
-            for source in sources:
-                with when(term.source.equals(source)):
-                    cos, sin = self._cos_and_sin(term, source)
-                    self._angles[index] = Amplitude((cos, sin * self.lane_signs(term.lanes)))
+    def add_input_gradient(self, column: Value, values: Value) -> None:
+        for row in loop(self.height):
+            self.input_gradient.cell(row, column)[0] += values.lane(row)
 
-    def _cos_and_sin(self, term: Record, source: Source) -> tuple[Value, Value]:
-        angle, scale = term.offset.to(self.real), term.scale.to(self.real)
-        if source == Source.INPUT:
-            column = self.read(self.inputs, self.header.inputs, term.column)
-            half = (column * scale.spread() + angle.spread()) * 0.5
-            return half.call("cos"), half.call("sin")
-        if source == Source.WEIGHT:
-            angle += self.weights[term.column] * scale
-        return (angle * 0.5).call("cos").spread(), (angle * 0.5).call("sin").spread()
-
-    def angle(self, index: Value) -> tuple[Value, ...]:
-        """The cosine and sine of half a term's angle."""
-        return self._angles[index].parts
-
-    def upstream(self, term: Record) -> Value:
-        """How much the loss cares for a wire's Z: nothing in the lanes past the last row."""
-        live = self.one if self.wide else self._prefixes[(self._height - 1) * LANES]
-        column = self.read(self.outputs, self.header.qubits, term.column)
-        return column * live * self._factor(term)
+    def factor(self, term: Record) -> Value:
+        """How a term's angle, or a sum that is read for it, counts toward its node."""
+        scale = term.scale.to(self.real).spread()
+        return scale * self.lane_signs(term.lanes) if self.wide else scale
 
     def squared_scale(self) -> Value:
         """What makes a product of two stored amplitudes true."""
         return self.scale.value * self.scale.value
 
-    def report(self, term: Record, measured: Value) -> None:
-        """Add to the output or the gradient that a term belongs to."""
-        measured *= self._factor(term)
-        with when(term.source.equals(Source.WEIGHT)):
-            self.weight_gradient[term.column] += measured.total()
-        with when(term.source.equals(Source.INPUT)):
-            self.add(self.input_gradient, self.header.inputs, term.column, self.by_row(measured))
-        with when(term.source.equals(Source.OUTPUT)):
-            self.add(self.outputs, self.header.qubits, term.column, self.by_row(measured))
+    def walk(self, step: Record, stride: int = 1) -> Iterator[tuple[Value, Value, Value]]:
+        """Loop over a block's turns, yielding each with its index times `stride`, and its entry."""
+        spot, entry, first = Variable(integer(0)), Variable(integer(0)), self.block * step.size
+        # The steps that add up to a turn's index are the bits of its Gray code.
+        moves = Variable(first ^ first >> 1)
+        for _ in loop_while(lambda: moves.value > 0):
+            spot.value ^= step.steps[moves.value.trailing_zeros()] * stride
+            entry.value ^= step.lookups[moves.value.trailing_zeros()]
+            moves.value &= moves.value - 1
+        for turn in loop(step.size):
+            yield turn, spot.value, entry.value
+            carries = (turn + 1).trailing_zeros()
+            spot.value ^= step.steps[carries] * stride
+            entry.value ^= step.lookups[carries]
 
-    def _factor(self, term: Record) -> Value:
-        return term.scale.to(self.real).spread() * self.lane_signs(term.lanes)
 
-
-def walk(step: Record, stride: int = 1) -> Iterator[tuple[Value, Value, Value]]:
-    """Loop over a pass's turns, yielding each with its index times `stride`, and its entry."""
-    spot, entry = Variable(integer(0)), Variable(integer(0))
-    for turn in loop(step.size):
-        yield turn, spot.value, entry.value
-        carries = (turn + 1).trailing_zeros()
-        spot.value ^= step.steps[carries] * stride
-        entry.value ^= step.lookups[carries]
+def _least(a: Value, b: Value | int) -> Value:
+    return choose(a < b, a, b)
