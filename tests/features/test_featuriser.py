@@ -15,9 +15,8 @@ from qhead.features.settings import FeatureSettings
 from qhead.features.tables import read_embeddings, write_embeddings, write_features
 from qhead.tables.dataset import Dataset
 from qhead.tables.schema import Schema
-from qhead.training.run import train_run
-from qhead.training.settings import TrainSettings
-from toys import design
+from saved_runs import save_run
+from toys import candidates
 
 SETTINGS = FeatureSettings(pca={"components": 6}, plus={"swapped": 0.1})
 
@@ -109,7 +108,7 @@ def test_damaged_and_newer_files_are_explained(dataset, make):
 def test_texts_in_a_list_are_read_as_those_in_a_file(make, dataset):
     features = make("plus", dataset)
     folder = features.with_name("model")
-    train_run(design("logistic"), 0, "toy", TrainSettings(), features, folder)
+    save_run(candidates("logistic"), features, folder)
     model = qhead.load(folder)
     rows = [("caf\xe9 noir", " noir cafe\u0301"), ("  ", "blank"), (None, "absent"), (12, "abcd")]
     pd.DataFrame(rows, columns=["a", "b"]).to_csv(folder / "new.csv", index=False)

@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import sys
 
 import numpy as np
 import pandas as pd
@@ -12,16 +11,20 @@ from typer.testing import CliRunner
 import qhead
 from qhead.base.errors import QheadError
 from qhead.cli.main import app
-from studies import ROOT
+from qhead.features.settings import FeatureSettings
+from qhead.features.tables import embedded_rows, write_features
+from qhead.tables.build import build_dataset
+from qhead.tables.proposal import propose
+from qhead.tables.settings import TableSettings
+from saved_runs import save_run
+from toys import candidates
 
-PARAMS = """
-seeds: [0]
-data: {points: {file: points.csv, numeric: [x, y], label: side}}
-train: {epochs: 2, learning_rate: 0.02}
-model: {qubits: 2, layers: 1}
-rules: [logistic]
-"""
 POINTS = [[-2.0, 0.0], [0.1, 0.3], [2.0, 0.0]]
+
+
+def fitted(dataset, folder):
+    write_features("pca", dataset, embedded_rows(dataset, None), FeatureSettings(), None, folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -31,17 +34,12 @@ def runs(tmp_path_factory):
     points.assign(side=np.where(points["x"] > 0, "right", "=left")).to_csv(
         folder / "points.csv", index=False
     )
-    (folder / "params.yaml").write_text(PARAMS)
-    (folder / "dvc.yaml").write_text("stages: {download: {deps: [points.csv]}}")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.syspath_prepend(ROOT / "stages")
-        for stage in ("plan", "download", "embed", "pca"):
-            __import__(stage).main()
-        for model in ("quantum", "logistic"):
-            __import__("train").main(model)
-    for module in ("plan", "download", "embed", "pca", "train"):
-        del sys.modules[module]
+    table = TableSettings(file=str(folder / "points.csv"), numeric=["x", "y"], label="side")
+    features = fitted(build_dataset(table), folder / "features")
+    for name, kind in (("quantum", "hybrid"), ("logistic", "logistic")):
+        save_run(
+            candidates(kind, qubits=2, layers=1), features, folder / f"data/runs/{name}/0/points"
+        )
     return folder / "data/runs"
 
 
@@ -80,6 +78,19 @@ def test_an_unusable_row_keeps_its_place(folder, tmp_path):
         *("prediction", "'=left", "", "right")
     ]
     assert "line 3" in result.stderr
+
+
+def test_a_model_of_a_real_table_reads_new_rows_as_it_read_the_old(tmp_path):
+    orders = [("Web", "kept"), ("shop", "back"), ("phone", "kept"), ("web", "kept")] * 10
+    lines = (f"{n},5;{channel};{label}\n" for n, (channel, label) in enumerate(orders))
+    (tmp_path / "old.csv").write_text("price;channel;label\n" + "".join(lines))
+    dataset = propose(tmp_path / "old.csv", folds=0).dataset
+    folder = save_run(candidates("logistic"), fitted(dataset, tmp_path), tmp_path / "model")
+    (tmp_path / "new.csv").write_text("channel;price\nSHOP;1,5\nweb;\n?;2\nshop;dear\n;\nweb;3\n")
+    from_file = qhead.load(folder).predict(tmp_path / "new.csv")
+    assert from_file["prediction"].fillna("").tolist() == ["back", "kept", "kept", "", "", "kept"]
+    rows = [(1.5, "shop"), (None, "web"), (2, None), ("dear", "shop"), (None, None), (3, "web")]
+    pd.testing.assert_frame_equal(qhead.load(folder).predict(rows), from_file)
 
 
 @pytest.mark.parametrize("threshold", ["0", "0.999", "1", "tuned"])

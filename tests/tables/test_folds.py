@@ -4,7 +4,7 @@ import pytest
 
 from qhead.base.errors import QheadError
 from qhead.features.featuriser import Featuriser
-from qhead.features.partitions import as_arrays, featurise
+from qhead.features.partitions import featurise
 from qhead.features.settings import FeatureSettings
 from qhead.features.tables import embedded_rows
 from qhead.tables.dataset import Dataset
@@ -60,25 +60,25 @@ def test_a_table_of_a_few_combinations_is_split_by_row():
 def test_filling_and_categories_come_from_each_partitions_training_rows(tmp_path):
     shops = np.where(N == 1, "rare", np.array(["a", "a", "b", "c", None])[N % 5])
     dataset = dataset_of(pd.DataFrame({"u": np.where(N % 4, REAL, np.nan), "shop": shops}), N % 3)
-    featuriser, partitions = features("columns", dataset)
+    featuriser, arrays = features("columns", dataset)
     for partition, members in dataset.partitions().items():
         train = dataset.inputs.iloc[members["train"]]
         names = train["input_1"].value_counts().index
         for split, rows in members.items():
             u, shop = (column for _, column in dataset.inputs.iloc[rows].items())
-            x = partitions[partition][split].x
+            x = arrays[f"{partition}/{split}/x".removeprefix("final/")]
             np.testing.assert_allclose(x[:, 0], u.fillna(train["input_0"].median()), rtol=1e-6)
             assert x.shape[1] == 1 + len(names)
             assert x[:, 1].tolist() == (shop.fillna("a") == "a").tolist()
             assert x[:, 1:].sum(axis=1).tolist() == shop.fillna("a").isin(names).tolist()
-    assert {"train/x", "fold_4/test/y", "fold"} < set(as_arrays(dataset, partitions))
+    assert arrays["fold"].tolist() == dataset.rows["fold"].tolist()
     featuriser.save(tmp_path)
     again = Featuriser.load(tmp_path).transform(dataset.inputs[dataset.rows["split"] == "train"])
-    np.testing.assert_array_equal(again, partitions["final"]["train"].x)
+    np.testing.assert_array_equal(again, arrays["train/x"])
 
 
 def test_a_large_offset_costs_a_column_no_digits():
     dataset = dataset_of(np.c_[REAL + 3, REAL + 1.7e9], N % 2, folds=0)
-    x = features("columns", dataset)[1]["final"]["train"].x
+    x = features("columns", dataset)[1]["train/x"]
     np.testing.assert_allclose(x[:, 1], x[:, 0] - x[:, 0].mean(), atol=1e-5)
     assert x[:, 0].mean() == pytest.approx(3, abs=0.3)

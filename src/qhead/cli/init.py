@@ -1,5 +1,6 @@
 """`qhead init`"""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,9 @@ def init(
         Path | None, Option(help="A file of test rows, written like the table.")
     ] = None,
     sample: Annotated[bool, Option("--sample", help="Use the bundled sample instead.")] = False,
+    known: Annotated[
+        str | None, Option(help="Use a generated table with a known truth, such as circuit_labels.")
+    ] = None,
     text: Annotated[list[str] | None, Option(help="A text column. Give two for pairs.")] = None,
     numeric: Annotated[
         list[str] | None, Option(help="A column of numbers, in place of text. Repeat for each.")
@@ -52,27 +56,33 @@ def init(
     sheet: formats.Sheet = None,
 ) -> None:
     """Make a study of your own table. Columns that you do not name are inferred."""
-    if sample == (data is not None):
-        raise QheadError("Give either --data FILE or --sample.")
+    if [sample, data is not None, known is not None].count(True) != 1:
+        raise QheadError("Give either --data FILE, --sample or --known NAME.")
 
     from qhead.study.scaffold import SAMPLE, create_study
     from qhead.tables.proposal import propose
 
-    proposal = propose(
-        data or SAMPLE,
-        formats.stated(file_type, separator, header, skip, quoted, encoding, decimal),
-        sheet,
-        ignore or (),
-        test_file=test and test.as_posix(),
-        text=text,
-        numeric=numeric,
-        categorical=categorical,
-        label=label,
-        positive=positive,
-        split=split,
-        group=group,
-        folds=folds,
-    )
-    create_study(folder, proposal.settings, encoder)
+    with ExitStack() as scratch:
+        model = None
+        if known is not None:
+            from qhead.study.known import known_file
+
+            data, model = scratch.enter_context(known_file(known))
+        proposal = propose(
+            data or SAMPLE,
+            formats.stated(file_type, separator, header, skip, quoted, encoding, decimal),
+            sheet,
+            ignore or (),
+            test_file=test and test.as_posix(),
+            text=text,
+            numeric=numeric,
+            categorical=categorical,
+            label=label,
+            positive=positive,
+            split=split,
+            group=group,
+            folds=folds,
+        )
+        create_study(folder, proposal.settings, encoder, model)
     print(proposal)
     print(f"Made a study in {folder}. Run `dvc repro` or `qhead run` there.")

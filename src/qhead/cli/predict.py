@@ -26,6 +26,9 @@ def predict(
     ] = None,
     backend: Annotated[str | None, Option(help="Run the circuit on this PennyLane device.")] = None,
     shots: Annotated[int | None, Option(help="Estimate the circuit from this many shots.")] = None,
+    trust_code: Annotated[
+        bool, Option("--trust-code", help="Open a model of a user's own kind, which runs its code.")
+    ] = False,
     file_type: formats.Type = None,
     separator: formats.Separator = None,
     header: formats.Header = None,
@@ -47,7 +50,7 @@ def predict(
     with suppress(TypeError, ValueError):
         cut = float(cut)
     stated = formats.stated(file_type, separator, header, skip, quoted, encoding, decimal)
-    model = load(model_dir, backend, shots)
+    model = load(model_dir, backend, shots, trust_code=trust_code)
     chunks = model.stream(file, text or (), cut, stated, sheet)
     if output is None:
         write_predictions(chunks, model.columns, sys.stdout)

@@ -6,7 +6,7 @@ from qhead.base.arrays import load_arrays, save_arrays
 from qhead.base.files import read_json, write_json
 from qhead.features.encoder import Encoder
 from qhead.features.encoder_settings import EncoderSettings
-from qhead.features.partitions import as_arrays, featurise
+from qhead.features.partitions import featurise
 from qhead.features.rows import Rows, distinct_texts
 from qhead.features.settings import FeatureSettings
 from qhead.tables.dataset import Dataset
@@ -55,6 +55,6 @@ def write_features(
     encoder: EncoderSettings | None,
     folder: Path,
 ) -> None:
-    featuriser, partitions = featurise(name, dataset, rows, settings, encoder)
+    featuriser, arrays = featurise(name, dataset, rows, settings, encoder)
     featuriser.save(folder)
-    save_arrays(folder / "rows.safetensors", as_arrays(dataset, partitions))
+    save_arrays(folder / "rows.safetensors", arrays)

@@ -28,8 +28,8 @@ class Dataset:
     unused: dict[str, str] = field(default_factory=dict)  # columns left out, with the reason
     notes: list[str] = field(default_factory=list)
     headline: str = "test"  # the test set that a verdict should rest on
-    deferred: list[str] = field(default_factory=list)  # test sets scored by a stage of their own
-    barred: dict[str, list[str]] = field(default_factory=dict)  # those that shaped a feature set
+    # By feature set: the test sets that helped to choose it, and so must not score it.
+    barred: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def inputs(self) -> pd.DataFrame:
@@ -51,10 +51,6 @@ class Dataset:
             partition: {split: np.flatnonzero(mask) for split, mask in members.items()}
             for partition, members in masks.items()
         }
-
-    def further_tests(self, features: str) -> list[str]:
-        """The deferred test sets that a model on this feature set may be scored on."""
-        return [split for split in self.deferred if split not in self.barred.get(features, ())]
 
     def save(self, folder: Path) -> None:
         description = {key: value for key, value in vars(self).items() if key != "rows"}

@@ -30,7 +30,7 @@ def giveaways(dataset: Dataset) -> list[dict[str, Any]]:
 def _neighbour_accuracy(column: pd.Series, labels: np.ndarray) -> float:
     """The balanced accuracy of giving each row the label of the nearest other in this column."""
     values = column.to_numpy() if column.dtype.kind == "f" else column.factorize()[0]
-    values = np.nan_to_num(values, nan=np.finfo(np.float32).min)  # being missing can tell too
+    values = np.nan_to_num(values, nan=-1e300)  # being missing can tell too
     order = np.argsort(values, kind="stable")
     gaps = np.diff(values[order], prepend=-np.inf, append=np.inf)
     nearest = np.arange(len(order)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)

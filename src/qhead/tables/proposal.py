@@ -26,7 +26,7 @@ class Proposal:
         table = self.settings
         format = table.format.model_dump(exclude_none=True)
         unused = self.dataset.unused.items()
-        choices = {
+        choices: dict[str, Sequence[str | None]] = {
             "Format": [f"{key} {value!r}" for key, value in format.items()],
             "Sheet": [table.sheet],
             "Text": table.text,

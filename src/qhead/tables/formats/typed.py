@@ -98,20 +98,12 @@ def read_workbook(path: Path, sheet: str | None) -> tuple[str | None, Iterator[R
 
 
 @contextmanager
-def _naming_damage(path: Path, kind: str, *others: type[Exception]) -> Iterator[None]:
+def _naming_damage(path: Path, kind: str, other: type[Exception] = ValueError) -> Iterator[None]:
+    # Broken XML is a SyntaxError, and a part missing from a workbook is a KeyError.
+    damage = (ValueError, OSError, EOFError, KeyError, SyntaxError, BadZipFile, zlib.error, other)
     try:
         yield
     except QheadError:
         raise
-    # Broken XML is a SyntaxError, and a part missing from a workbook is a KeyError.
-    except (
-        ValueError,
-        OSError,
-        EOFError,
-        KeyError,
-        SyntaxError,
-        BadZipFile,
-        zlib.error,
-        *others,
-    ) as error:
+    except damage as error:
         raise QheadError(f"{path} is not a readable {kind} ({error}). Export it again.") from None

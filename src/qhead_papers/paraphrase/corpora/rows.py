@@ -40,7 +40,6 @@ def qqp(settings: QqpSettings) -> Dataset:
     return replace(
         _dataset(splits, ("question1", "question2"), ("different", "duplicate")),
         headline="qqp_large" if settings.large else "test",
-        deferred=["paws", "paws_test"] if settings.paws else [],
         barred={"plus": ["paws"]} if settings.paws else {},  # those rows helped to choose `plus`
     )
 
