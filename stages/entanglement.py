@@ -2,23 +2,21 @@
 
 from functools import cache
 
-from safetensors.numpy import load_file
-
 import layout
 
 from qhead.base.files import write_csv
 from qhead.base.progress import progress
-from qhead.models.saved import load_model
+from qhead.fitting.partitions import Partitions
 from qhead.stats.columns import ENTANGLEMENT
 from qhead.stats.entanglement import measure
 
 
 def main() -> None:
-    training_rows = cache(lambda folder: load_file(folder / "rows.safetensors")["train/x"])
+    training_rows = cache(lambda folder: Partitions.load(folder).final["train"].features)
     runs = [run for run in layout.runs() if run.design.circuit is not None]
     rows = [
         {"dataset": run.dataset, "model": run.design.name, "seed": run.seed}
-        | measure(load_model(run.folder), training_rows(run.features))
+        | measure(run.load().model, run.seed, training_rows(run.features))
         for run in progress(runs, "Entanglement")
     ]
     write_csv(layout.MEASURES / "entanglement.csv", rows, ENTANGLEMENT)

@@ -10,11 +10,19 @@ from qhead.stats.gradients import STARTS, gradient_variance
 
 
 def main() -> None:
-    designs = map(layout.design, read_json(layout.MODEL_NAMES))
+    designs = (
+        candidate.design
+        for model in read_json(layout.MODELS)
+        for candidates in layout.contender(model).candidates.values()
+        for candidate in candidates
+    )
     shapes = {
         (own.ansatz, own.encoding, own.layers, qubits)
         for design in designs
-        if design.role == "circuit" and (own := design.settings) and own.ansatz in ANSATZES
+        if design.role == "circuit"
+        and (own := design.settings)
+        and own.ansatz in ANSATZES
+        and own.layers
         for qubits in (*range(2, own.qubits, 2), own.qubits)
     }
     rows = [

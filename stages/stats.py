@@ -1,11 +1,8 @@
 """Score every run, compare the models, and judge the paper's claims."""
 
 import shutil
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
-
-from safetensors.numpy import load_file
 
 import layout
 
@@ -14,7 +11,6 @@ from qhead.base.settings import read_settings
 from qhead.stats.analysis import analyse
 from qhead.stats.claims.evidence import PaperStudy
 from qhead.stats.runs import Run, read_rows
-from qhead.stats.scores import Floats
 from qhead.stats.settings import StatsSettings
 from qhead.tables.dataset import Dataset
 
@@ -23,9 +19,9 @@ def main() -> None:
     params = read_settings(layout.PARAMS, dict[str, Any])
     paper = params.get("study", {}).get("paper")
     datasets = {name: Dataset.load(layout.SPLITS / name) for name in params["data"]}
-    paws = paws_probabilities(datasets)
+    evaluated = layout.evaluated()
     runs = [
-        Run.load(run.folder, run.design, paws[f"{run.design.name}/{run.seed}/{run.dataset}"])
+        Run.load(run.folder, run.design, evaluated[f"{run.design.name}/{run.seed}/{run.dataset}"])
         for run in layout.runs()
     ]
     # DVC cannot restore a stage whose outputs are kept in git, so the slow ones write elsewhere.
@@ -36,6 +32,7 @@ def main() -> None:
         datasets,
         runs,
         layout.params("stats", StatsSettings),
+        absent=layout.absent(),
         entanglement=read_rows(layout.MEASURES / "entanglement.csv"),
         training_scores=read_rows(layout.MEASURES / "training_scores.csv"),
         encoder_parameters={
@@ -46,16 +43,6 @@ def main() -> None:
         paper=PaperStudy(paper, params, Path()) if paper else None,
     )
     analysis.write(layout.METRICS)
-
-
-def paws_probabilities(datasets: dict[str, Dataset]) -> dict[str, dict[str, Floats]]:
-    """By run, then split. The splits decide, since an earlier study may have left the file."""
-    by_run: dict[str, dict[str, Floats]] = defaultdict(dict)
-    if any((dataset.rows["split"] == "paws").any() for dataset in datasets.values()):
-        for key, probabilities in load_file(layout.PAWS).items():
-            run, _, split = key.rpartition("/")
-            by_run[run][split] = probabilities
-    return by_run
 
 
 if __name__ == "__main__":

@@ -4,22 +4,22 @@ import numpy as np
 import pennylane as qml
 import pytest
 import torch
-from safetensors.torch import save_file
 
-from qhead.models.heads import build_head
+from qhead.base.arrays import save_arrays
 from qhead.models.saved import save_model
 from qhead.stats import entanglement
 from qhead.stats.entanglement import measure, meyer_wallach
-from qhead.training.fit import fit
-from qhead.training.settings import TrainSettings
 from simulated_study import pairs, run_stage, table, write_study
-from toys import blobs, design
+from toys import blobs, candidates, run
 
 TRAIN = blobs(80, seed=0)
 
 
-def trained(design, seed=3):
-    return fit(design, seed, "toy", TRAIN, blobs(20, seed=1), TrainSettings(epochs=2))[0]
+def trained(kind, block=None, **model):
+    first = candidates(kind, block, **model)[0]
+    train = first.design.train.model_copy(update={"epochs": 2})
+    short = first.model_copy(update={"design": first.design.model_copy(update={"train": train})})
+    return run([short], seed=3, train=TRAIN).saved
 
 
 @pytest.mark.parametrize("qubits", [2, 3, 6])
@@ -44,18 +44,22 @@ def pennylane_q(inputs, weights):
     return 2 * (1 - np.mean(purities()))
 
 
-def test_q_and_movement_match_pennylane_before_and_after_training(monkeypatch):
+@pytest.mark.parametrize("kind", ["hybrid", "circuit"])
+def test_q_and_movement_match_pennylane_before_and_after_training(kind, monkeypatch):
     monkeypatch.setattr(entanglement, "AMPLITUDES_AT_ONCE", 2**9)
-    model = trained(design("hybrid", qubits=5))
-    before = build_head(model.description.design, 6, 2, seed=3).train()
+    model = trained(kind, qubits=5).model
+    before = model.untrained_head(3).train()
     after = model.head.eval()
     with torch.no_grad():
         after.circuit.weights += torch.linspace(-1, 2, 30).reshape(2, 5, 3)
-    found = measure(model, TRAIN.features.numpy())
+    found = measure(model, 3, TRAIN.features)
 
     uniform = torch.tensor(np.random.default_rng(0).uniform(-np.pi, np.pi, (1000, 5)))
     for when, head in (("before", before), ("after", after)):
-        for name, inputs in (("uniform", uniform), ("rows", head.front(TRAIN.features))):
+        for name, inputs in (
+            ("uniform", uniform),
+            ("rows", head.front(torch.tensor(TRAIN.features))),
+        ):
             expected = pennylane_q(inputs, head.circuit.weights)
             assert found[f"q_{name}_{when}"] == pytest.approx(expected, abs=1e-4)
     moved = (after.circuit.weights - before.circuit.weights).detach()
@@ -63,9 +67,23 @@ def test_q_and_movement_match_pennylane_before_and_after_training(monkeypatch):
     assert (found["uniform_inputs"], found["rows"]) == (1000, 80)
 
 
+def test_a_kernel_has_one_q_before_and_after():
+    model = trained("fidelity_kernel", {"scaling": "as_given", "bandwidth": 0.5}, qubits=6).model
+    found = measure(model, 3, TRAIN.features)
+    angles = torch.tensor(model.weights).reshape(2, 6, 3)
+    expected = pennylane_q(torch.tensor(0.5 * TRAIN.features), angles)
+    assert found["q_rows_before"] == found["q_rows_after"] == pytest.approx(expected, abs=1e-4)
+    assert found["angles_moved"] == 0
+
+
+def test_an_encoding_with_no_angles_is_measured():
+    model = trained("projected_kernel", layers=0, encoding="iqp").model
+    assert measure(model, 3, TRAIN.features)["q_uniform_after"] > 0.1
+
+
 def test_a_wide_circuit_takes_fewer_inputs_and_says_so():
-    model = trained(design("hybrid", qubits=14, layers=1))
-    assert measure(model, TRAIN.features.numpy())["uniform_inputs"] == 256
+    model = trained("hybrid", qubits=14, layers=1).model
+    assert measure(model, 3, TRAIN.features)["uniform_inputs"] == 256
 
 
 def test_the_stage_measures_each_circuit_and_feeds_the_statistics():
@@ -73,9 +91,10 @@ def test_the_stage_measures_each_circuit_and_feeds_the_statistics():
     rivals = {kind: {"kind": kind} for kind in ("separable", "frozen", "no_circuit")}
     write_study({"toy": pairs()}, seeds=[3], model={"qubits": 3, "layers": 2}, rivals=rivals)
     Path("data/features/pca/toy").mkdir(parents=True)
-    save_file({"train/x": TRAIN.features}, "data/features/pca/toy/rows.safetensors")
+    rows = {"train/x": TRAIN.features, "train/y": TRAIN.labels}
+    save_arrays(Path("data/features/pca/toy/rows.safetensors"), rows)
     for name, kind in kinds.items():
-        save_model(Path("data/runs", name, "3/toy"), trained(design(kind)))
+        save_model(Path("data/runs", name, "3/toy"), trained(kind))
     run_stage("entanglement")
     run_stage("stats")
 

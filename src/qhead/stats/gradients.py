@@ -20,11 +20,7 @@ def gradient_variance(circuit: Circuit, start: str) -> dict[str, float]:
     """Of the first wire's <Z> by each angle, over draws of the angles and one uniform input."""
     random, simulator = np.random.default_rng(0), Simulator(circuit)
     inputs = torch.tensor(random.uniform(-np.pi, np.pi, (DRAWS, 1, circuit.inputs)))
-    gradients: list[torch.Tensor] = []
-    for row, angles in zip(
-        inputs, STARTS[start](random, (DRAWS, circuit.weight_count)), strict=True
-    ):
-        weights = torch.tensor(angles, requires_grad=True)
-        gradients += torch.autograd.grad(simulator(row, weights)[0, 0], weights)
-    variances = torch.stack(gradients).numpy().var(axis=0, ddof=1)
+    weights = torch.tensor(STARTS[start](random, (DRAWS, circuit.weight_count)), requires_grad=True)
+    (gradients,) = torch.autograd.grad(simulator(inputs, weights)[:, 0, 0].sum(), weights)
+    variances = gradients.numpy().var(axis=0, ddof=1)
     return {"draws": DRAWS, "mean": float(variances.mean()), "largest": float(variances.max())}

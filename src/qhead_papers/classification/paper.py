@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qhead.models.settings import Design
+from qhead.models.design import Design
 from qhead.stats.claims.evidence import Figure, Protocol
 
 NARROWEST, WIDEST = 2, 10
@@ -76,7 +76,7 @@ def is_hybrid(design: Design) -> bool:
     own = design.settings
     return (
         own is not None
-        and (design.role, design.dressed) == ("circuit", True)
+        and (design.kind, design.options.get("dressed")) == ("hybrid", True)
         and (own.layers, own.ansatz, own.encoding) == (4, "dressed", "hadamard_angle")
         and own.shots is None
         and NARROWEST <= own.qubits <= WIDEST

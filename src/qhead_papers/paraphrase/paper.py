@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from qhead.circuits.settings import CircuitSettings
-from qhead.models.settings import Design
+from qhead.models.design import Design
+from qhead.models.networks.quantum import Hybrid
 from qhead.stats.claims.evidence import Figure, Protocol
 
 PROTOCOL = Protocol(
@@ -148,9 +149,9 @@ def departure(design: Design) -> str:
         return f"{name} has other features than the paper's"
     if expected is None:
         return ""
-    if design.settings is None or design.dressed or design.hidden != (32,):
+    if design.kind != "hybrid" or Hybrid.Options(**design.options) != Hybrid.Options(hidden=(32,)):
         return f"{name} has other layers than the paper's"
-    for key in ("qubits", "layers", "ansatz", "encoding", "shots"):
+    for key in ("qubits", "layers", "ansatz", "encoding", "repeats", "observables", "shots"):
         ours, theirs = getattr(design.settings, key), getattr(expected, key)
         if ours != theirs:
             return f"{name} has {key} {ours}, where the paper has {theirs or 'none'}"

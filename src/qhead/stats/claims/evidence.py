@@ -81,6 +81,9 @@ class Evidence:
         if result is None:
             raise Untestable(f"{model} was not run on {test_set}")
         protocol.require(self.study.params, result.on.trained_on)
+        # A model's own block can override the study's.
+        own = result.design.train.model_dump(include=set(protocol.params["train"]))
+        protocol.require({**protocol.params, "train": own}, result.on.trained_on)
         if result.runs[0].trials:
             raise Untestable(f"{model} had settings searched that the paper's protocol fixes")
         return result
