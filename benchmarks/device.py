@@ -18,6 +18,7 @@ from timing import RESULTS, ROOT, best_seconds, commit, hardware, largest_differ
 from qhead import CircuitLayer
 from qhead.base.files import write_json
 from qhead.hardware.noise import BLOCK, NoisyCircuit
+from qhead.hardware.routing import as_drawn
 from qhead.hardware.settings import HardwareSettings
 
 sys.path.append(str(ROOT / "tests"))
@@ -72,7 +73,8 @@ def parameter_shift(shots: int | None) -> dict[str, Any]:
 def noise() -> dict[str, Any]:
     settings, layer = HardwareSettings(), CircuitLayer(QUBITS, NOISE_LAYERS)
     inputs, weights, _ = random_values(layer.circuit, BLOCK)
-    noisy, rates = NoisyCircuit(layer.circuit, torch.from_numpy(weights)), settings.rates(1)
+    noisy = NoisyCircuit(layer.circuit, torch.from_numpy(weights), as_drawn(layer.circuit))
+    rates = settings.rates(1)
 
     def ours(rows: int) -> np.ndarray:
         rng = np.random.default_rng(0)

@@ -8,8 +8,8 @@ import pennylane as qml
 PAULIS = [np.eye(2), *(axis.compute_matrix() for axis in (qml.X, qml.Y, qml.Z))]
 
 
-def mixed_expectations(operations, qubits, rates):
-    """<Z> of each wire, with a depolarising channel after each operation but RZ."""
+def mixed_expectations(operations, qubits, rates, observables=None):
+    """Each Z, or each observable of Zs, with a depolarising channel after each gate but RZ."""
     one, two, readout = rates
     chances = [1 - two] + [two / 15] * 15
     pairs = product(PAULIS, repeat=2)
@@ -19,11 +19,26 @@ def mixed_expectations(operations, qubits, rates):
         noisy.append(operation)
         if operation.name in ("CNOT", "CZ"):
             noisy.append(qml.QubitChannel(kraus, operation.wires))
-        elif operation.name in ("RX", "RY", "Hadamard"):
+        elif operation.name != "RZ":
             noisy.append(qml.DepolarizingChannel(one, operation.wires))
     noisy += [qml.BitFlip(readout, wire) for wire in range(qubits)]
-    tape = qml.tape.QuantumScript(noisy, [qml.expval(qml.Z(wire)) for wire in range(qubits)])
+    observables = observables or [qml.Z(wire) for wire in range(qubits)]
+    tape = qml.tape.QuantumScript(noisy, [qml.expval(each) for each in observables])
     return np.array(qml.execute([tape], qml.device("default.mixed", wires=qubits))[0])
+
+
+def from_qiskit(program):
+    """A transpiled program's operations on just the qubits in use, and where each wire ends."""
+    kinds = {"rz": qml.RZ, "sx": qml.SX, "x": qml.X, "cx": qml.CNOT}
+    places, operations, ends = {}, [], {}
+    for step in program.data:
+        if step.name != "barrier":
+            wires = [places.setdefault(qubit, len(places)) for qubit in step.qubits]
+            if step.name == "measure":
+                ends[program.find_bit(step.clbits[0]).index] = wires[0]
+            else:
+                operations.append(kinds[step.name](*map(float, step.params), wires=wires))
+    return operations, len(places), [ends[wire] for wire in sorted(ends)]
 
 
 def strongly_entangling(row, weights):

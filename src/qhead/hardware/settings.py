@@ -17,7 +17,8 @@ class ErrorRates(NamedTuple):
 
 class HardwareSettings(Settings):
     dataset: Name | None = None  # by default the last that each model is trained on
-    models: tuple[Name, ...] = ()  # by default every hybrid
+    models: tuple[Name, ...] = ()  # by default every circuit but the controls
+    further_tests: tuple[Name, ...] = ()  # scored beside the test split, where a data set has them
     seeds: PositiveInt = 3  # how many, from the start of the study's list
     rows: PositiveInt = 1000  # a larger split is sampled
 
@@ -26,7 +27,9 @@ class HardwareSettings(Settings):
     two_qubit_error: Chance = 0.005
     readout_error: Chance = 0.01
     scales: tuple[PositiveFloat, ...] = (0.2, 1, 2, 4, 10)  # multiples of the three rates
-    trajectories: PositiveInt = 128  # error patterns averaged for each row
+    trajectories: PositiveInt = 128  # the precision: that of averaging so many error patterns
+    # For one run on one test set, in billions of updates of an amplitude, at the very most.
+    max_work: PositiveFloat = 250
 
     transpiler_seed: NonNegativeInt = 0
 
