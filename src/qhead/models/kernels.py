@@ -89,8 +89,8 @@ class QuantumKernel(KernelMachine):
             raise QheadError(f"{design.name}: a kernel is computed exactly. Set its shots to null.")
 
     @classmethod
-    def grid_for(cls, design: Design) -> Mapping[str, Sequence[Any]]:
-        return cls.grid if design.circuit else SVM.grid
+    def grid_for(cls, with_circuit: bool) -> Mapping[str, Sequence[Any]]:
+        return cls.grid if with_circuit else SVM.grid
 
     @property
     def width(self) -> int:

@@ -1,7 +1,6 @@
 """Any of scikit-learn's classifiers as a kind of model."""
 
 import json
-import re
 from functools import cache
 from importlib import import_module
 from io import BytesIO
@@ -77,6 +76,7 @@ class Scikit(Model):
         try:
             with one_thread():
                 estimator.fit(self.input_map(rows.features), rows.labels, **weighting)
+                estimator.predict(self.input_map(rows.features[:1]))  # some check only now
         except (ValueError, TypeError) as error:
             raise QheadError(f"{self.design.name} could not be fitted: {error}") from None
         self.sharpness = 1.0
@@ -106,18 +106,18 @@ class Scikit(Model):
     def probabilities(self, features: Floats) -> Floats:
         if not len(features):
             return np.empty((0, self.classes))
-        inputs = self.input_map(features)
-        if not hasattr(self.estimator, "predict_proba"):
-            return softmax(self.sharpness * self._scores(inputs))
-        with one_thread():
-            return (1 - DOUBT) * self.estimator.predict_proba(inputs) + DOUBT / self.classes
+        return softmax(self.sharpness * self._scores(self.input_map(features)))
 
     def _scores(self, inputs: Floats) -> Floats:
+        """Led by the estimator's own answers, with which its probabilities need not agree."""
+        estimator = self.estimator
         with one_thread():
-            answers = self.estimator.predict(inputs).astype(np.int64)
+            answers = estimator.predict(inputs).astype(np.int64)
             scores = np.eye(self.classes)[answers]
-            if hasattr(self.estimator, "decision_function"):
-                margins = self.estimator.decision_function(inputs)
+            if hasattr(estimator, "predict_proba"):
+                scores = np.log(estimator.predict_proba(inputs) + DOUBT / self.classes)
+            elif hasattr(estimator, "decision_function"):
+                margins = estimator.decision_function(inputs)
                 margins = np.stack([-margins, margins], axis=1) if margins.ndim == 1 else margins
                 scores = margins if margins.shape == scores.shape else scores
         return led_by(answers, scores)
@@ -139,11 +139,8 @@ class Scikit(Model):
 
 
 def _setting(value: Any) -> Any:
-    """YAML has no tuples, and PyYAML reads the `1e-05` that DVC writes as text."""
-    if isinstance(value, list):
-        return tuple(map(_setting, value))
-    is_number = isinstance(value, str) and re.fullmatch(r"-?[\d.]+e[-+]?\d+", value)
-    return float(value) if is_number else value
+    """YAML has no tuples."""
+    return tuple(value) if isinstance(value, list) else value
 
 
 @cache
