@@ -79,6 +79,7 @@ def noise_rows(datasets):
         for seed in (0, 1):
             for step, condition in enumerate(conditions):
                 run = {"dataset": dataset, "model": "quantum", "seed": seed, "rows": 100}
+                run |= {"split": "validation" if dataset == "own" else "test", "routed": True}
                 scores = {"accuracy": 0.7 - step / 100 + seed / 10, "recall": 0.9}
                 scores |= {"specificity": 0.1, "enough_shots": 32 if dataset == "qqp" else None}
                 yield run | condition | dict.fromkeys(rates, condition["scale"] / 100) | scores

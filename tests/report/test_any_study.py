@@ -55,10 +55,10 @@ def test_a_small_table_gets_a_short_report(small):
 
 def test_the_first_screen_has_the_verdict_and_the_best_classical_model(small):
     report, verdict = Report(small), small.verdict
-    finding, evidence, figure, *_ = report.answer
+    finding, evidence, _, figure, _ = report.answer
     assert finding.text == "The circuit did not help: a classical model did better."
     assert f"is svm, with {small.score('rows', 'svm')['mean']:.2%}" in evidence.text
-    assert "svm: a support vector machine" in repr(report.answer)
+    assert report.answer[-1].meanings["svm:"].startswith("a support vector machine")
     (plot,) = figure.plots
     assert list(plot.y[:2]) == ["best of 6", "svm"]
     assert drawn(plot, "decides the verdict") == [(100 * verdict["difference"], 0)]
@@ -81,10 +81,10 @@ def test_the_terminal_and_a_notebook_say_the_same(small, markup):
 def test_the_method_is_that_of_the_run(small):
     assert "5-fold cross-validation" in paragraph(small) and "3 seeds" in paragraph(small)
     assert "takes 4 inputs and there are 6 features" in paragraph(small)
-    assert "svm (" in paragraph(small)
+    assert "9 for svm" in paragraph(small)
     chosen = small["search"].first(model="svm", fold=None, chosen=True)["settings"]
     assert (
-        Report(small).table("Settings searched")["svm"][0] == f"chose {chosen} and by 5 of 5 folds"
+        Report(small).table("Settings searched")["svm"][0] == f"chose {chosen} as did 5 of 5 folds"
     )
 
     train = {"learning_rate": 0.02, "epochs": 7, "batch_size": 16}

@@ -17,7 +17,7 @@ def test_the_library_names_no_paper_or_data_set():
 def test_the_first_screen_names_the_small_winner_and_the_paper(paraphrase_report):
     screen = repr(paraphrase_report.answer)
     assert "loses to cosine, with 2 parameters" in screen and "Nausheen" in screen
-    assert "qqp_large: 900 held-out pairs of Quora questions" in screen
+    assert "900 held-out pairs of Quora questions" in screen
 
 
 def test_each_verdict_follows_from_the_interval_beside_it(paraphrase_report):
@@ -90,7 +90,8 @@ def test_the_heat_map_points_at_the_better_model(paraphrase_report):
     plot = paraphrase_report.plot("Welch's test of accuracy on qqp")
     place = [name.split()[0] for name in plot.y].index
     assert (place("quantum"), place("quantum_plus")) in drawn(plot, "the row is ahead")
-    assert (place("quantum"), place("mlp")) in drawn(plot, "the row is behind")
+    behind = drawn(plot, "the row is behind")
+    assert behind and {row for _, row in behind} == {place("mlp")}
 
 
 def test_no_correlation_has_too_few_points(paraphrase, paraphrase_report):

@@ -1,6 +1,6 @@
 """What a section is made of. Every string is plain text, which each format escapes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from qhead.report.plot import Plot
@@ -62,7 +62,12 @@ class Notes:
     items: Sequence[str]
 
 
-Block = Text | Table | Figure | Flow | Drawing | Notes
+@dataclass(frozen=True)
+class Terms:
+    meanings: Mapping[str, str]
+
+
+Block = Text | Table | Figure | Flow | Drawing | Notes | Terms
 
 
 def verdict(word: str | None, note: str | None = None) -> Cell:

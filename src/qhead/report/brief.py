@@ -1,6 +1,5 @@
 """The results in a few lines: for the end of a run, and for a notebook."""
 
-from dataclasses import replace
 from textwrap import fill
 
 from qhead.report.blocks import Table
@@ -30,5 +29,4 @@ def html(study: Study) -> str:
 
 
 def _scores(study: Study) -> Table:
-    table = score_table(study, study.primary, ("accuracy", "f1"))
-    return replace(table, header=[*table.header[:3], "Seed SD", *table.header[4:]])
+    return score_table(study, study.primary, ("accuracy", "f1"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from qhead.circuits.ansatzes import ANSATZES
+from qhead.circuits.settings import GIVEN_IN_CODE
 from qhead.report.blocks import Cell, Table, verdict
 from qhead.report.plot import Axis, Plot
 from qhead.report.study import Row, Study
@@ -9,6 +11,7 @@ from qhead.report.style import model_key
 from qhead.report.words import (
     METRICS,
     capital,
+    clause,
     count,
     lead_interval,
     number,
@@ -24,7 +27,8 @@ def model_cell(study: Study, model: str, dataset: str | None = None) -> Cell:
     """Given a test set, it notes each reason to read the model's score there with care."""
     row, notes = study.model(model), []
     if dataset:
-        notes.append(getattr(study.paper, "FEATURE_NOTES", {}).get(row["features"]))
+        if study.test_set(dataset)["split"] != "test" and dataset not in study.deciding_sets:
+            notes.append(getattr(study.paper, "FEATURE_NOTES", {}).get(row["features"]))
         if row["kind"] != "majority" and (stuck := study.one_class_runs(dataset, model)):
             notes.append(f"one answer in {count(stuck, 'run')}")
     style = f"model {row['role']}{' subject' * (model == study.subject)}"
@@ -68,14 +72,26 @@ def describe_set(study: Study, dataset: str) -> str:
     return f"{row['rows']:,} held-out {rows}, for models trained on {trained}"
 
 
+def describe_model(study: Study, model: str) -> str:
+    """What a model is, as a clause."""
+    design, _, description = study.fit(model)
+    return clause(description).replace("the same model", design.of or model)
+
+
 def circuit_shape(study: Study, model: str) -> str:
     design = study.fit(model).design
-    if not design.circuit:
+    if not (circuit := design.circuit):
         return ""
-    parts = [count(design.circuit.qubits, "qubit")]
-    if (settings := design.settings) and design.circuit.weight_count:
-        parts.append(f"{count(settings.layers, 'layer')} of {settings.ansatz}")
-    return ", ".join([*parts, count(design.circuit.weight_count, "angle")])
+    parts, settings = [count(circuit.qubits, "qubit")], design.settings
+    if settings and settings.ansatz in ANSATZES:
+        parts.append(f"{settings.encoding} encoding")
+        parts.append(
+            f"{count(settings.layers, 'layer')} of {settings.ansatz}" * bool(settings.layers)
+        )
+    elif settings and settings.ansatz != GIVEN_IN_CODE:
+        parts.append(settings.ansatz)
+    parts.append(count(circuit.weight_count, "angle") * bool(circuit.weight_count))
+    return ", ".join(filter(None, parts))
 
 
 def score_axis(metric: str) -> Axis:
@@ -117,8 +133,8 @@ def score_table(study: Study, dataset: str, further: Sequence[str], folded: bool
     return Table(
         f"Scores on {dataset}",
         f"In per cent, as means over seeds, on {describe_set(study, dataset)}. The interval counts "
-        "both rows and seeds.",
-        ["Model", first, f"{study.level} interval", "Deviation over seeds", *names],
+        "both rows and seeds. Seed SD is the standard deviation over seeds.",
+        ["Model", first, f"{study.level} interval", "Seed SD", *names],
         rows,
         folded=folded,
     )

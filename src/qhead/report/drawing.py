@@ -108,7 +108,7 @@ def _figure(plot: Plot) -> Figure:
         top -= LINE * max(len(text) for _, _, text in row)
 
     _marks(axes, plot)
-    _scale(axes, "x", plot.x, bins=max(int(width / 46), 2))
+    _scale(axes, "x", plot.x, bins=int(width / 38))
     axes.tick_params("x", labelrotation=90 * is_crowded)
     axes.spines[["top", "right", "left"]].set_visible(False)
     if isinstance(plot.y, Axis):
@@ -154,7 +154,7 @@ def _scale(axes: Axes, along: Literal["x", "y"], axis: Axis, bins: int) -> None:
         own.set_major_locator(
             ticker.LogLocator(numticks=bins + 1)
             if axis.scale == "log"
-            else ticker.MaxNLocator(bins, steps=[1, 2, 5, 10], integer=axis.scale == "whole")
+            else ticker.MaxNLocator(bins, steps=[1, 2, 4, 5, 10], integer=axis.scale == "whole")
         )
         own.set_major_formatter(lambda value, _: _tick(value, axis.scale))
 

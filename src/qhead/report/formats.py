@@ -3,14 +3,17 @@
 import csv
 import re
 import unicodedata
+from collections.abc import Sequence
 from io import StringIO
+from math import ceil
 
 from qhead.base.files import csv_cell
 from qhead.report.blocks import Cell, Table
 
 # Signed numbers, their intervals and their units: nothing that a spreadsheet could run.
 FIGURES = re.compile(r"[+-][\d.,]+( to [+-]?[\d.,]+| points)?")
-MARKDOWN_MARKS = re.compile(r"[\\`*_{}\[\]<>|&~$#!@:]")
+# An underscore inside a word is no mark.
+MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|&~$#@]|:(?=//)|(?<![^\W_])_|_(?![^\W_])")
 LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -23,13 +26,13 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     # After the end of a row, these two would be read as its options.
     "[": "{[}",
     "*": "{*}",
-    "-": "{-}",  # two would join into a dash
     "π": r"$\pi$",
 }
 # Beyond ASCII, what pdfLaTeX can set: accented Latin letters, and our own signs.
 TYPESET = re.compile("(?![ĦħĸĿŀŉŦŧſ])[ -~\xa1-\u017f\N{EN DASH}\N{EM DASH}\u2018\u2019“”†‡…€]")
-LONG_CELL = 28  # letters, past which a column of words wraps
-LINE_LETTERS = 84  # that a page holds in small type
+# What a page holds: letters on a line in each size of type, and lines.
+LINE_LETTERS = {"small": 92, "scriptsize": 112}
+PAGE_LINES = 45
 
 
 def to_csv(table: Table) -> str:
@@ -57,26 +60,32 @@ def to_markdown(table: Table) -> str:
 
 
 def to_latex(table: Table, label: str) -> str:
-    """It needs the packages booktabs, array and longtable, and the T1 encoding."""
+    """It needs the packages array, booktabs and longtable, and the T1 encoding."""
     texts = _texts(table)
-    header, *rows = (" & ".join(map(latex, row)) + r" \\" for row in texts)
-    # Each column gets the share of the line that its cells need, so no table runs off the page.
-    needs = [
-        min(max(*map(len, cells), *map(len, name.split()), 3), LONG_CELL) + 1
-        for name, *cells in zip(*texts, strict=True)
-    ]
-    whole = max(sum(needs) + 2 * len(needs), LINE_LETTERS)
-    columns = "".join(
-        rf">{{\ragged{'right' if place in table.words else 'left'}\arraybackslash}}"
-        rf"p{{\dimexpr {(need + 2) / whole:.3f}\linewidth - 2\tabcolsep}}"
-        for place, need in enumerate(needs)
+    columns = list(zip(*texts, strict=True))
+    size, letters = _column_letters(columns)
+    widths = [max(map(_breadth, column)) for column in columns]
+    sides = ["l" if place in table.words else "r" for place in range(len(columns))]
+    for place, own in enumerate(letters):
+        if own < widths[place]:
+            ragged = "right" if place in table.words else "left"
+            width = rf"{own / LINE_LETTERS[size]:.3f}\linewidth"
+            sides[place] = rf">{{\ragged{ragged}\arraybackslash}}p{{{width}}}"
+
+    header, *rows = (" & ".join(map(_breakable, row, letters)) + r" \\" for row in texts)
+    caption = rf"\caption{{{latex(f'{table.title}. {table.caption}')}}}\label{{tab:{label}}}"
+    style, shape = rf"\{size}\setlength{{\tabcolsep}}{{3pt}}", "".join(sides)
+    head, body = [r"\toprule", header, r"\midrule"], [*rows, r"\bottomrule"]
+    height = sum(
+        max(ceil(len(text) / own) for text, own in zip(row, letters, strict=True)) for row in texts
     )
-    size = "small" if whole == LINE_LETTERS else "scriptsize"
-    caption = latex(f"{table.title}. {table.caption}")
-    lines = [rf"{{\{size}\setlength{{\tabcolsep}}{{3pt}}", rf"\begin{{longtable}}{{{columns}}}"]
-    lines += [rf"\caption{{{caption}}}\label{{tab:{label}}} \\", r"\toprule", header]
-    lines += [r"\midrule\endfirsthead\toprule", header, r"\midrule\endhead"]
-    return "\n".join([*lines, *rows, r"\bottomrule", r"\end{longtable}}", ""])
+    if height > PAGE_LINES:
+        lines = [rf"{{{style}\begin{{longtable}}{{{shape}}}", rf"{caption} \\", *head]
+        lines += [r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}}"]
+    else:
+        lines = [rf"\begin{{table*}}[htbp]\centering{style}", caption]
+        lines += [rf"\begin{{tabular}}{{{shape}}}", *head, *body, r"\end{tabular}\end{table*}"]
+    return "\n".join([*lines, ""])
 
 
 def to_text(table: Table) -> list[str]:
@@ -96,9 +105,35 @@ def markdown(text: str) -> str:
 
 def latex(text: str) -> str:
     """A character that pdfLaTeX has no glyph for is spelt by its code, as in [U+732B]."""
-    return "".join(
+    escaped = "".join(
         LATEX.get(letter) or (letter if TYPESET.match(letter) else f"{{[}}U+{ord(letter):04X}]")
         for letter in unicodedata.normalize("NFC", " ".join(text.split()))
+    )
+    return re.sub("-(?=-)", "-{}", escaped)  # two hyphens would join into a dash
+
+
+def _column_letters(columns: Sequence[Sequence[str]]) -> tuple[str, list[int]]:
+    """The size of type, and each column's letters on a line. Headings wrap first, then cells."""
+    whole = [max(map(_breadth, column)) for column in columns]
+    cells = [max(map(_breadth, [*name.split(), *cells, "  "])) for name, *cells in columns]
+    choices = [("small", whole), ("small", cells)]
+    for most in range(max(cells), 1, -1):
+        size = "small" if most > 30 else "scriptsize"
+        choices.append((size, [min(own, most) for own in cells]))
+    fitting = (own for own in choices if sum(own[1]) + 2 * len(columns) <= LINE_LETTERS[own[0]])
+    return next(fitting, choices[-1])
+
+
+def _breadth(text: str) -> int:
+    """In letters. A capital is broader than one."""
+    return ceil(len(text) + sum(letter.isupper() or letter in "mw+±%" for letter in text) / 2)
+
+
+def _breakable(text: str, letters: int) -> str:
+    """A word that is too long for its column may break."""
+    return " ".join(
+        r"\allowbreak{}".join(map(latex, word)) if _breadth(word) > letters else latex(word)
+        for word in text.split()
     )
 
 

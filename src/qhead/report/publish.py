@@ -92,7 +92,8 @@ def _write_tables(document: Document, folder: Path) -> None:
         texts = {"tex": to_latex(table, name), "md": to_markdown(table), "csv": to_csv(table)}
         for suffix, text in texts.items():
             write_text(folder / "tables" / f"{name}.{suffix}", text)
-        inputs.append(rf"\input{{tables/{name}}}")
+        # A long table does not give way to floats.
+        inputs.append(r"\clearpage" * ("longtable" in texts["tex"]) + rf"\input{{tables/{name}}}")
     write_text(folder / "tables.tex", PREAMBLE + "\n\n".join(inputs) + "\n\\end{document}\n")
 
 

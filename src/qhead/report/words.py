@@ -10,7 +10,7 @@ METRICS = METRIC_NAMES | {
     "mcc": "MCC",
     "validation_accuracy": "validation accuracy",
 }
-INPUTS = {"pair": "pairs of texts", "text": "texts", "numeric": "rows of a table"}
+INPUTS = {"pair": "pairs of texts", "text": "texts", "numeric": "tabular rows"}
 Q_INPUTS = {"uniform": "uniform inputs", "rows": "training rows"}
 
 
@@ -45,8 +45,8 @@ def capital(text: str) -> str:
 
 def clause(sentence: str) -> str:
     """A sentence, to stand inside another."""
-    first, space, rest = sentence.removesuffix(".").partition(" ")
-    return (first.lower() if first in ("A", "An", "The") else first) + space + rest
+    text = sentence.removesuffix(".")
+    return text if text[1:2].isupper() else text[:1].lower() + text[1:]
 
 
 def listed(names: Iterable[str]) -> str:

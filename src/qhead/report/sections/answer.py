@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from qhead.report.blocks import Block, Figure, Notes, Text
-from qhead.report.common import circuit_shape, describe_set, set_name, verdict_rule
+from qhead.report.blocks import Block, Figure, Notes, Terms, Text
+from qhead.report.common import circuit_shape, describe_model, describe_set, set_name, verdict_rule
 from qhead.report.plot import INK, Axis, Key, Plot
 from qhead.report.study import Row, Study
 from qhead.report.style import MARGIN, ZERO, role_key
@@ -22,6 +22,8 @@ MOST_OPPONENTS = 8
 def answer(study: Study) -> Iterator[Block]:
     yield Text(finding(study), "finding")
     yield Text(evidence(study), "evidence")
+    if warnings := list(caveats(study)):
+        yield Notes("Read with care", warnings)
     if study.verdict:
         yield Figure(
             "The circuit against the best classical models",
@@ -29,9 +31,7 @@ def answer(study: Study) -> Iterator[Block]:
             f"best. The top one decides. {verdict_rule(study)}",
             [leads(study, study.verdict)],
         )
-    if warnings := list(caveats(study)):
-        yield Notes("Read with care", warnings)
-    yield Text(" ".join(_glossary(study)), "quiet")
+    yield Terms(dict(_glossary(study)))
     if study["claims"]:
         verdicts = tally(study["claims"].column("verdict"))
         yield Text(f"The claims of {study.paper.CITATION}: {verdicts}.", "quiet")
@@ -121,11 +121,11 @@ def leads(study: Study, verdict: Row) -> Plot:
     return plot
 
 
-def _glossary(study: Study) -> Iterator[str]:
+def _glossary(study: Study) -> Iterator[tuple[str, str]]:
     named = (study.verdict.get(key) for key in ("twin", "best", "best_alike", "smallest_winner"))
-    for model in dict.fromkeys(filter(None, (study.subject, *named))):
+    for model in filter(None, (study.subject, *named)):
         shape = circuit_shape(study, model)
-        yield f"{model}: {clause(study.fit(model).description)}{f' ({shape})' * bool(shape)}."
+        yield f"{model}:", f"{describe_model(study, model)}{f' ({shape})' * bool(shape)}."
     dataset = study.primary
-    yield f"{dataset}: {describe_set(study, dataset)}."
-    yield f"Always giving the commonest answer scores {study.commonest(dataset):.2%}."
+    floor = f"Always giving the commonest answer scores {study.commonest(dataset):.2%}."
+    yield f"Test set {dataset}:", f"{describe_set(study, dataset)}. {floor}"

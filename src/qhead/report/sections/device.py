@@ -8,7 +8,7 @@ from qhead.report.common import model_cell, score_axis, twin_rule
 from qhead.report.plot import Plot, named_axis
 from qhead.report.study import Rows, Study
 from qhead.report.style import COMMONEST, model_key
-from qhead.report.words import METRICS, capital, count, number, percent
+from qhead.report.words import METRICS, capital, count, listed, number, percent
 
 RATES = {
     "two_qubit_error": "two-qubit error",
@@ -22,10 +22,12 @@ def device(study: Study) -> Iterator[Block]:
         seeds = count(len(scored.distinct("seed")), "seed")
         yield Text(
             f"The trained circuits, simulated as a device would run them, from {seeds} each. No "
-            "physical device was used."
+            f"physical device was used. {_routing(scored)}"
         )
         for dataset, rows in scored.by("dataset").items():
-            yield noise(study, rows, [_metric(study, dataset)])
+            # Accuracy hides what happens to a rare class.
+            is_skewed = study.metric(dataset) != "accuracy" and rows.having("recall")
+            yield noise(study, rows, ["recall", "specificity"] if is_skewed else ["accuracy"])
         yield _enough_shots(study, scored)
     if study["transpiled"]:
         yield _costs(study["transpiled"])
@@ -33,8 +35,14 @@ def device(study: Study) -> Iterator[Block]:
 
 def noise(study: Study, rows: Rows, metrics: list[str]) -> Figure:
     """`rows` are those of one test set."""
-    caption = f"On {count(rows[0]['rows'], 'row')}. Shots are taken with perfect gates, and errors "
-    caption += "with unlimited shots."
+    sizes = " to ".join(
+        map(number, sorted({extreme(rows.column("rows")) for extreme in (min, max)}))
+    )
+    kind = "validation" if rows[0]["split"] == "validation" else "test"
+    caption = (
+        f"On {sizes} {kind} rows. The straight lines rest on all such rows and seeds. Shots are "
+        "taken with perfect gates, and errors with unlimited shots."
+    )
     if noisy := rows.where(sweep="error"):
         rates = ", ".join(f"{100 * noisy[-1][name]:g}% {words}" for name, words in RATES.items())
         caption += f" The three rates rise together, up to {rates}."
@@ -43,9 +51,13 @@ def noise(study: Study, rows: Rows, metrics: list[str]) -> Figure:
     return Figure(f"Shots and noise on {rows[0]['dataset']}", caption, plots)
 
 
-def _metric(study: Study, dataset: str) -> str:
-    metric = study.metric(dataset)
-    return metric if metric in study["hardware"][0] else "accuracy"
+def _routing(scored: Rows) -> str:
+    noisy = scored.where(sweep="error")
+    if drawn := noisy.where(routed=False).distinct("model"):
+        return (
+            f"Errors fall on {listed(drawn)} as drawn, without a device's routing, which flatters."
+        )
+    return "Errors fall on the gates as they are routed for a device." if noisy else ""
 
 
 def _enough_shots(study: Study, scored: Rows) -> Table:
@@ -59,8 +71,7 @@ def _enough_shots(study: Study, scored: Rows) -> Table:
             rows.append([model_cell(study, model), dataset, shots, percent(there), percent(exact)])
     return Table(
         "Shots that are enough",
-        "The fewest from which on accuracy (in per cent) falls no more than one point short of "
-        "its exact value.",
+        "The fewest from which on accuracy (in per cent) stays within one point of exact.",
         ["Model", "Test set", "Shots", "Accuracy with them", "Exact accuracy"],
         rows,
         words=(0, 1),
@@ -71,7 +82,12 @@ def _costs(costs: Rows) -> Table:
     bases, settings = costs.distinct("basis"), costs[0]
     rows = []
     for name, own in costs.by("circuit").items():
-        cells = [Cell(name, f"{count(own[0]['layers'], 'layer')} of {own[0]['ansatz']}")]
+        cells = [
+            Cell(
+                name,
+                f"{own[0]['ansatz']}, {count(own[0]['qubits'], 'qubit')}, {count(own[0]['layers'], 'layer')}",
+            )
+        ]
         for cost in (own.first(basis=basis) for basis in bases):
             gates = count(cost["two_qubit_gates"], "two-qubit gate") if cost else ""
             cells.append(Cell(number(cost.get("depth")), gates))
@@ -107,13 +123,13 @@ def _sweep(study: Study, rows: Rows, sweep: str, metric: str) -> Plot:
     name, steps = SWEEPS[sweep](rows)
     title = f"{capital(METRICS[metric])} against {name} on {dataset}"
     plot = Plot(title, named_axis(list(steps), name), score_axis(metric))
+    # A cross-validated model has no test rows of its own.
+    alike = f"validation_{metric}" if rows[0]["split"] == "validation" else metric
     for model in rows.distinct("model"):
         means = [_mean(step.where(model=model), metric) for step in steps.values()]
         plot.add(model_key(study, model)._replace(line="-", size=3.5), range(len(steps)), means)
-        # Cross-validation scores the twin on other rows than these.
-        if not study.test_set(dataset)["folds"]:
-            twin_rule(study, plot, dataset, model, metric)
-    plot.rule(COMMONEST, "y", study.commonest(dataset, metric))
+        twin_rule(study, plot, dataset, model, alike)
+    plot.rule(COMMONEST, "y", study.score(dataset, rows[0]["model"], alike).get("commonest"))
     return plot
 
 

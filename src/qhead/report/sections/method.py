@@ -1,5 +1,7 @@
 """How the results were made, in words that a paper could use."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
@@ -7,13 +9,14 @@ from importlib.metadata import version
 from qhead.base.fingerprints import LIBRARY
 from qhead.base.sources import source_digest
 from qhead.report.blocks import Block, Cell, Figure, Table, Text
-from qhead.report.common import circuit_shape, describe_set, model_cell
+from qhead.report.common import circuit_shape, describe_model, describe_set, model_cell
 from qhead.report.plot import Axis, Plot
 from qhead.report.sections.answer import narrowing
 from qhead.report.study import Rows, Study
 from qhead.report.style import model_key
-from qhead.report.words import INPUTS, METRICS, clause, count, lead_interval, listed
+from qhead.report.words import INPUTS, METRICS, count, lead_interval, listed
 from qhead.stats.wording import points
+from qhead.training.settings import FEWEST_UPDATES
 
 # The folders of the library that decide a result. A commit would date the page at every change.
 DECISIVE = ("tables", "features", "circuits", "models", "training", "fitting", "stats")
@@ -93,27 +96,32 @@ def _data(study: Study) -> Iterator[str]:
 
 def _models(study: Study) -> Iterator[str]:
     name, models = study.subject, study.models(study.primary)
-    source, (design, width, description) = study.source(study.primary), study.fit(name)
-    yield f"The model under study, {name}, reads {count(width, 'feature')}: {clause(description)}."
+    source, (design, width, _) = study.source(study.primary), study.fit(name)
+    yield f"The model under study is {name} ({describe_model(study, name)}). It reads"
+    yield f"{count(width, 'feature')}, the {design.features} set."
     if design.circuit:
-        shots = design.execution.shots
-        yield f"Its circuit ({circuit_shape(study, name)}) ran on the {design.execution.backend}"
-        yield f"backend with {count(shots, 'shot')}." if shots else "simulator, without noise."
+        shots, backend = design.execution.shots, design.execution.backend
+        simulator = "qhead's state-vector simulator" if backend == "fast" else backend
+        yield f"Its circuit ({circuit_shape(study, name)}) ran on {simulator},"
+        yield f"with {count(shots, 'shot')}." if shots else "with exact expectation values."
     yield narrowing(study)
     if study["curves"].first(dataset=source, model=name):
         train = design.train
-        rate = f"at a learning rate of {train.learning_rate:g}"
-        if any("learning_rate" in row["settings"] for row in study["search"].where(model=name)):
-            rate = "at a searched learning rate"
-        yield f"It was trained by Adam {rate}, on batches of {train.batch_size_for(source):,}"
-        yield f"rows{' with class weights' * bool(train.class_weighted)},"
-        yield f"for at most {count(train.epochs, 'epoch')} with a patience of {train.patience:,},"
-        yield "and kept its best epoch on validation."
-    if others := [row["model"] for row in models if row["model"] != name]:
-        yield f"It was compared with {listed(others)}."
+        updates = train.updates_per_epoch or f"at least {FEWEST_UPDATES}"
+        yield f"The final model was trained by Adam at a learning rate of {train.learning_rate:g},"
+        yield f"on batches of {train.batch_size_for(source):,} rows"
+        yield "with class weights" * train.class_weighted
+        yield f"for at most {count(train.epochs, 'epoch')} of {updates} updates, with a patience"
+        yield f"of {train.patience:,}, and kept its best epoch on validation."
+    alike = defaultdict(list)
+    for model in models.column("model"):
+        if model != name:
+            alike[describe_model(study, model)].append(model)
+    if others := [f"{listed(names)} ({what})" for what, names in alike.items()]:
+        yield f"It was compared with {'; '.join(others)}."
     if searched := study["search"].where(dataset=source).by("model"):
-        sizes = (f"{model} ({len(own.distinct('settings'))})" for model, own in searched.items())
-        yield f"Settings were chosen by validation loss, among candidates for {listed(sizes)}."
+        sizes = (f"{len(own.distinct('settings'))} for {model}" for model, own in searched.items())
+        yield f"Settings were chosen by validation loss, among this many candidates: {listed(sizes)}."
     yield f"Models that draw random numbers ran with {count(max(models.column('seeds')), 'seed')}."
 
 
@@ -128,13 +136,23 @@ def _judging(study: Study) -> Iterator[str]:
         yield f"only within {count(100 * study.stats.margin, 'point', 'g')} of the best."
 
 
+def _values_tried(candidates: list[str]) -> str:
+    """From candidates such as "C=1, gamma=0.1", the values of each key."""
+    values: dict[str, dict[str, None]] = defaultdict(dict)
+    for candidate in candidates:
+        for setting in re.split(r", (?=\w+=)", candidate):
+            key, _, value = setting.partition("=")
+            values[key][value] = None
+    return "; ".join(f"{key}: {', '.join(own)}" for key, own in values.items())
+
+
 def _search(study: Study, trials: Rows, folded: bool) -> Table:
     rows = []
     for model, own in trials.by("model").items():
         chosen, folds = own.where(chosen=True), own.where(chosen=True).having("fold")
         final = chosen.first(fold=None)["settings"]
-        agreed = f"and by {len(folds.where(settings=final))} of {len(folds)} folds" if folds else ""
-        tried = Cell("; ".join(own.distinct("settings")), style="prose")
+        agreed = f"as did {len(folds.where(settings=final))} of {len(folds)} folds" if folds else ""
+        tried = Cell(_values_tried(own.distinct("settings")), style="prose")
         rows.append([model_cell(study, model), Cell(f"chose {final}", agreed, "phrase"), tried])
     return Table(
         f"Settings searched on {trials[0]['dataset']}",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from qhead.report.blocks import Block, Cell, Figure, Table, verdict
 from qhead.report.common import (
     circuit_shape,
+    describe_model,
     lead_cells,
     model_cell,
     ranked,
@@ -53,20 +54,25 @@ def _models(study: Study) -> Table:
     source = study.source(study.primary)
     for model in study["models"].distinct("model"):
         row = study["models"].first(dataset=source, model=model) or study.model(model)
+        options = study.fit(model).design.options
+        hidden = options.get("hidden") if not options.get("dressed") else ()
         facts = [
-            f"derived from {row['of']}" if row["of"] else "",
             circuit_shape(study, model),
-            f"reads the {row['features']} features" if row["features"] != usual else "",
+            f"hidden widths {', '.join(map(str, hidden))}" if hidden else "",
+            options["estimator"] if isinstance(options.get("estimator"), str) else "",
+            f"the {row['features']} features" if row["features"] != usual else "",
             count(row["parameters"], "parameter") if row["parameters"] else "",
         ]
-        what = Cell(study.fit(model).description, "; ".join(filter(None, facts)), "prose")
-        rows.append([model_cell(study, model), what])
+        what = Cell(describe_model(study, model), style="prose")
+        rows.append(
+            [model_cell(study, model), what, Cell("; ".join(filter(None, facts)), "", "facts")]
+        )
     return Table(
         "The models",
         "A control is a circuit model with something taken out. Baselines and rules are classical.",
-        ["Model", "What it is"],
+        ["Model", "What it is", "Its shape"],
         rows,
-        words=(0, 1),
+        words=(0, 1, 2),
     )
 
 
@@ -116,9 +122,10 @@ def _comparisons(study: Study, dataset: str) -> Table:
         rows.append([name, *lead_cells(row)])
     return Table(
         f"{study.subject} against each model on {dataset}",
-        f"In points of {METRICS[metric]}. Each interval is widened for the number of comparisons "
-        f"of its kind, by Holm's method, and is the one that decides. {verdict_rule(study)}",
-        ["Against", "Lead", "Interval", "Verdict"],
+        f"In points of {METRICS[metric]}. Each interval decides the verdict beside it. It is widened "
+        "for the comparisons of its kind, by Holm's method, so it differs from the headline's. "
+        + verdict_rule(study),
+        ["Against", "Lead", "Interval", f"{study.subject} is"],
         rows,
         words=(0, 3),
         folded=dataset != study.primary,

@@ -36,14 +36,12 @@ def paws(study: Study) -> Iterator[Block]:
 
 def _recall_with_specificity(study: Study, dataset: str) -> Plot:
     models = ranked(study, dataset)
-    names = [
-        name + " (PAWS-informed)" * (study.model(name)["features"] == "plus") for name in models
-    ]
-    x = Axis("", "percent", limits=(-0.04, 1.04))
+    names = [name + " †" * (study.model(name)["features"] == "plus") for name in models]
+    x = Axis("† is PAWS-informed" * ("†" in str(names)), "percent", limits=(-0.04, 1.04))
     plot = Plot(f"Recall and specificity on {set_name(study, dataset)}", x, names)
     for place, model in enumerate(models):
         both = [study.score(dataset, model, metric)["mean"] for metric in PAIR]
-        plot.add(role_key(study, model).as_line(), both, [place, place])
+        plot.add(role_key(study, model)._replace(name="").as_line(), both, [place, place])
         for key, value in zip(PAIR.values(), both, strict=True):
             plot.add(key, [value], [place])
     return plot
