@@ -1,5 +1,6 @@
 """The results in a few lines: for the end of a run, and for a notebook."""
 
+from functools import partial
 from textwrap import fill
 
 from qhead.report.blocks import Table
@@ -9,15 +10,15 @@ from qhead.report.page import templates
 from qhead.report.sections.answer import caveats, evidence, finding
 from qhead.report.study import Study
 
-WIDTH = 100
+wrapped = partial(fill, width=100, break_on_hyphens=False)
 
 
 def text(study: Study) -> str:
     """The scores on the headline's test set, then the verdict and whatever undermines it."""
     table = _scores(study)
-    lines = [fill(f"{table.title}. {table.caption}", WIDTH), "", *to_text(table), ""]
-    lines += [finding(study), fill(evidence(study), WIDTH)]
-    lines += [fill(f"- {caveat}", WIDTH, subsequent_indent="  ") for caveat in caveats(study)]
+    lines = [wrapped(f"{table.title}. {table.caption}"), "", *to_text(table), ""]
+    lines += [finding(study), wrapped(evidence(study))]
+    lines += [wrapped(f"- {caveat}", subsequent_indent="  ") for caveat in caveats(study)]
     return "\n".join(lines)
 
 

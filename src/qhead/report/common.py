@@ -63,12 +63,12 @@ def set_name(study: Study, dataset: str) -> str:
 
 def describe_set(study: Study, dataset: str) -> str:
     """What a test set is, in plain words."""
-    row = study.test_set(dataset)
+    row, source = study.test_set(dataset), study.source(dataset)
     if row["folds"]:
         folds = f"{row['folds']}-fold cross-validation"
         return f"all {count(row['rows'], 'row')}, each tested once by {folds}"
     rows = getattr(study.paper, "TEST_SETS", {}).get(dataset, "rows")
-    trained = f"{count(row['training_rows'], 'row')} of {row['trained_on']}"
+    trained = count(row["training_rows"], "row") + f" of {source}" * (source != dataset)
     return f"{row['rows']:,} held-out {rows}, for models trained on {trained}"
 
 

@@ -28,8 +28,8 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "*": "{*}",
     "π": r"$\pi$",
 }
-# Beyond ASCII, what pdfLaTeX can set: accented Latin letters, and our own signs.
-TYPESET = re.compile("(?![ĦħĸĿŀŉŦŧſ])[ -~\xa1-\u017f\N{EN DASH}\N{EM DASH}\u2018\u2019“”†‡…€]")
+# Beyond ASCII, pdfLaTeX can set most accented Latin letters, and the signs that we use.
+NO_GLYPH = re.compile("[^ -~\xa1-\u017f\u2013\u2014\u2018\u2019“”†‡…€π]|[ĦħĸĿŀŉŦŧ\u017f]")
 # What a page holds: letters on a line in each size of type, and lines.
 LINE_LETTERS = {"small": 92, "scriptsize": 112}
 PAGE_LINES = 45
@@ -61,7 +61,7 @@ def to_markdown(table: Table) -> str:
 
 def to_latex(table: Table, label: str) -> str:
     """It needs the packages array, booktabs and longtable, and the T1 encoding."""
-    texts = _texts(table)
+    texts = [list(map(_settable, row)) for row in _texts(table)]
     columns = list(zip(*texts, strict=True))
     size, letters = _column_letters(columns)
     widths = [max(map(_breadth, column)) for column in columns]
@@ -104,12 +104,14 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    """A character that pdfLaTeX has no glyph for is spelt by its code, as in [U+732B]."""
-    escaped = "".join(
-        LATEX.get(letter) or (letter if TYPESET.match(letter) else f"{{[}}U+{ord(letter):04X}]")
-        for letter in unicodedata.normalize("NFC", " ".join(text.split()))
-    )
+    escaped = "".join(LATEX.get(letter, letter) for letter in _settable(text))
     return re.sub("-(?=-)", "-{}", escaped)  # two hyphens would join into a dash
+
+
+def _settable(text: str) -> str:
+    """A character that pdfLaTeX has no glyph for is spelt by its code, as in [U+732B]."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    return NO_GLYPH.sub(lambda letter: f"[U+{ord(letter[0]):04X}]", text)
 
 
 def _column_letters(columns: Sequence[Sequence[str]]) -> tuple[str, list[int]]:

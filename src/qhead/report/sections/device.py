@@ -82,12 +82,8 @@ def _costs(costs: Rows) -> Table:
     bases, settings = costs.distinct("basis"), costs[0]
     rows = []
     for name, own in costs.by("circuit").items():
-        cells = [
-            Cell(
-                name,
-                f"{own[0]['ansatz']}, {count(own[0]['qubits'], 'qubit')}, {count(own[0]['layers'], 'layer')}",
-            )
-        ]
+        size = f"{count(own[0]['qubits'], 'qubit')}, {count(own[0]['layers'], 'layer')}"
+        cells = [Cell(name, f"{own[0]['ansatz']}, {size}")]
         for cost in (own.first(basis=basis) for basis in bases):
             gates = count(cost["two_qubit_gates"], "two-qubit gate") if cost else ""
             cells.append(Cell(number(cost.get("depth")), gates))

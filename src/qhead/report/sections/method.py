@@ -121,7 +121,7 @@ def _models(study: Study) -> Iterator[str]:
         yield f"It was compared with {'; '.join(others)}."
     if searched := study["search"].where(dataset=source).by("model"):
         sizes = (f"{len(own.distinct('settings'))} for {model}" for model, own in searched.items())
-        yield f"Settings were chosen by validation loss, among this many candidates: {listed(sizes)}."
+        yield f"Settings were chosen by validation loss, among candidates ({listed(sizes)})."
     yield f"Models that draw random numbers ran with {count(max(models.column('seeds')), 'seed')}."
 
 

@@ -122,8 +122,8 @@ def _comparisons(study: Study, dataset: str) -> Table:
         rows.append([name, *lead_cells(row)])
     return Table(
         f"{study.subject} against each model on {dataset}",
-        f"In points of {METRICS[metric]}. Each interval decides the verdict beside it. It is widened "
-        "for the comparisons of its kind, by Holm's method, so it differs from the headline's. "
+        f"In points of {METRICS[metric]}. Each interval decides the verdict beside it. It is "
+        "widened for the comparisons of its kind (Holm), so it differs from the headline's. "
         + verdict_rule(study),
         ["Against", "Lead", "Interval", f"{study.subject} is"],
         rows,
