@@ -128,7 +128,7 @@ def _column_letters(columns: Sequence[Sequence[str]]) -> tuple[str, list[int]]:
 
 def _breadth(text: str) -> int:
     """In letters. A capital is broader than one."""
-    return ceil(len(text) + sum(letter.isupper() or letter in "mw+±%" for letter in text) / 2)
+    return ceil(len(text) + sum(letter.isupper() or letter in "mw+±%<>=#&@" for letter in text) / 2)
 
 
 def _breakable(text: str, letters: int) -> str:
