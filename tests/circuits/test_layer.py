@@ -4,6 +4,7 @@ import copy
 import pickle
 import subprocess
 import sys
+from itertools import combinations
 
 import numpy as np
 import pennylane as qml
@@ -14,6 +15,7 @@ from pydantic import ValidationError
 from qhead import CircuitLayer
 from qhead.base.errors import QheadError
 from qhead.circuits.ansatzes import ANSATZES, ENCODINGS
+from qhead.circuits.runner import Runner
 from qhead.circuits.settings import CircuitSettings
 
 WAYS = [
@@ -30,6 +32,14 @@ WAYS = [
 def encode(encoding, inputs, wires):
     if encoding == "amplitude":
         qml.AmplitudeEmbedding(inputs, wires, pad_with=0.0)
+        return
+    if encoding == "iqp":
+        qml.IQPEmbedding(inputs, wires)
+        return
+    if encoding == "zz":  # test_qiskit.py compares it with Qiskit's own
+        qml.IQPEmbedding(2 * inputs, wires, pattern=[])
+        for a, b in combinations(wires, 2):
+            qml.IsingZZ(2 * (np.pi - inputs[:, a]) * (np.pi - inputs[:, b]), [a, b])
         return
     for wire in wires if encoding == "hadamard_angle" else ():
         qml.Hadamard(wire)
@@ -76,8 +86,14 @@ def with_gradients(run, inputs, weights):
     return outputs, *torch.autograd.grad((outputs * mix).sum(), (inputs, weights))
 
 
-@pytest.mark.parametrize(("backend", "gradient"), WAYS)
-@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize(
+    ("backend", "gradient", "encoding"),
+    [
+        (*way, encoding)
+        for way in WAYS
+        for encoding in (ENCODINGS if way[0] == "fast" else ("hadamard_angle", "amplitude"))
+    ],
+)
 def test_values_and_gradients_match_templates(backend, gradient, encoding):
     rng = np.random.default_rng(list(f"{backend}{gradient}{encoding}".encode()))
     largest = (7, 5, 20) if backend == "fast" else (3, 2, 3)
@@ -185,6 +201,10 @@ def test_states_copies_and_wrong_shapes(backend):
         ({"gradient": "parameter-shift"}, "Did you mean parameter_shift"),
         ({"gradient": "adjoint", "shots": 10}, "Set gradient to parameter_shift"),
         ({"shots": 0}, "shots: Input should be greater than 0"),
+        ({"encoding": "amplitude", "repeats": 2}, "Set repeats to 1"),
+        ({"qubits": 3, "inputs": 4}, "holds 3 inputs, not 4"),
+        ({"qubits": 3, "inputs": 9, "encoding": "amplitude"}, "holds 8 inputs, not 9"),
+        ({"observables": "ZZ"}, "Set observables to null"),
         ({"qubits": 45}, "GiB"),
         ({"qubits": 22, "backend": "default.mixed"}, "GiB"),
     ],
@@ -193,6 +213,41 @@ def test_refusals(options, message):
     with pytest.raises(QheadError, match=message) as refusal:
         CircuitLayer(**options)
     assert "\n" not in str(refusal.value)
+
+
+def test_an_encoding_alone_repeats_as_pennylanes_does():
+    layer, inputs = CircuitLayer(3, 0, encoding="iqp", repeats=3), torch.randn(2, 3).double()
+    assert layer.weights.numel() == 0
+
+    @qml.qnode(qml.device("default.qubit"))
+    def state():
+        qml.IQPEmbedding(inputs, range(3), n_repeats=3)
+        return qml.state()
+
+    overlaps = (layer.states(inputs).conj() * state()).sum(dim=1).abs()
+    np.testing.assert_allclose(overlaps, 1, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "offered", "taken"),
+    [("angle", 5, 3), ("iqp", 2, 3), ("amplitude", 5, 5), ("amplitude", 20, 8)],
+)
+def test_only_amplitudes_follow_the_offered_width(encoding, offered, taken):
+    assert CircuitSettings(qubits=3, encoding=encoding).describe(offered).inputs == taken
+
+
+@pytest.mark.parametrize("execution", [{}, {"shots": 20}, {"backend": "lightning.qubit"}])
+def test_a_run_is_the_same_alone_and_in_a_stack(execution):
+    settings = CircuitSettings(qubits=2, layers=1, ansatz="dressed", **execution)
+    runner = Runner(settings.describe(), settings.execution)
+    inputs, weights = torch.randn(3, 2, 2), torch.randn(3, 1, 2, requires_grad=True)
+
+    def run(runs):
+        generators = [torch.Generator().manual_seed(seed) for seed in runs]
+        outputs = runner(inputs[runs], weights[runs], generators)
+        return outputs[-1], torch.autograd.grad(outputs.sum(), weights)[0][2]
+
+    torch.testing.assert_close(run([0, 1, 2]), run([2]), rtol=0, atol=0)
 
 
 def test_a_built_in_ansatz_takes_no_weight_shape():

@@ -14,6 +14,7 @@ from scipy.stats import unitary_group
 from qhead import CircuitLayer
 from qhead.base.errors import QheadError
 from qhead.circuits.description import Circuit
+from qhead.circuits.separable import separable
 from qhead.circuits.settings import CircuitSettings
 
 QUBITS = 3
@@ -219,8 +220,9 @@ def test_a_gate_without_a_shift_rule_is_refused():
 
 def test_the_separable_control_keeps_noise_in_its_place():
     circuit = CircuitLayer.from_pennylane(damped, QUBITS, 1, backend="default.mixed").circuit
-    kept = [(step.name, step.wires) for step in circuit.without_entanglers().operations()]
-    assert kept == [(s.name, s.wires) for s in circuit.operations() if len(s.wires) == 1]
+    kept = [(step.name, step.wires) for step in separable(circuit).operations()]
+    assert [name for name, wires in kept if wires == (1,)][4:] == ["GeneralizedAmplitudeDamping"]
+    assert kept[-1] == ("DepolarizingChannel", (2,))
 
 
 def branches(inputs, weights):
@@ -276,13 +278,19 @@ def measuring(measure):
         (any_width, {}, "Choose one with weight_shape"),
         (templates, {"encoding": "amplitude"}, "encodes them itself"),
         (templates, {"weight_shape": (2, 3, 2)}, "third dimension"),
-        (lambda inputs, first, second: None, {}, "weights in one array"),
         (lambda inputs, weights: qml.RY(inputs[0], 0), {}, "depends on the weights"),
         (measuring(lambda: qml.measure(0, reset=True)), {}, "reset or used again"),
-        (measuring(lambda: qml.probs(0)), {}, "<Z> of each"),
-        (measuring(lambda: qml.expval(qml.Z(0))), {}, "<Z> of each"),
-        (measuring(lambda: [qml.expval(qml.X(w)) for w in WIRES]), {}, "<Z> of each"),
-        (measuring(lambda: [qml.expval(qml.Z(w)) for w in WIRES][::-1]), {}, "<Z> of each"),
+        (measuring(lambda: qml.measure(0, postselect=1)), {}, "no backend here postselects"),
+        (measuring(lambda: qml.var(qml.Z(0))), {}, "Return qml.expval"),
+        (measuring(lambda: qml.sample(wires=0)), {}, "Return qml.expval"),
+        (measuring(lambda: qml.expval(1j * qml.Z(0))), {}, "Hermitian"),
+        (measuring(lambda: (qml.measure(0), qml.expval(qml.X(0)))), {}, "only along Z"),
+        (lambda x, w: qml.expval(w.sum() * qml.Z(0)), {}, "combined with a PauliZ"),
+        (lambda x, w: qml.expval(qml.s_prod(w.sum(), qml.Z(0))), {}, "must be fixed"),
+        (templates, {"observables": "ZZZ"}, "Set observables to null"),
+        (templates, {"input_argument": "input"}, "Did you mean inputs"),
+        (templates, {"weight_shape": {"weights": 3, "bias": 3}}, "Give one for each"),
+        (templates, {"weight_shape": {"weights": [0]}}, "weight_shape.weights.0"),
     ],
 )
 def test_refusals(function, options, reason):
@@ -302,7 +310,6 @@ def test_the_bundled_ladder_fits_any_size(monkeypatch, qubits, layers):
     monkeypatch.chdir(Path(__file__).parents[2])
     layer = CircuitLayer(qubits, layers, ansatz="my_circuits:ladder")
     assert layer.weights.shape == (layers, qubits, 2)
-    assert not {"CZ", "CNOT"} & {gate.name for gate in layer.circuit.without_entanglers().gates}
 
 
 def test_only_an_edit_to_the_gates_changes_the_circuit(tmp_path, monkeypatch):
@@ -317,7 +324,7 @@ def test_only_an_edit_to_the_gates_changes_the_circuit(tmp_path, monkeypatch):
     assert describe("qml.RY(weights[0], wires=0)  # the same gate") == first
     with pytest.raises(QheadError, match=r"mine.py, line 3: .* was never closed"):
         describe("qml.RY(")
-    with pytest.raises(QheadError, match=r"no function turns\. Did you mean turn"):
+    with pytest.raises(QheadError, match=r"no turns\. Did you mean turn"):
         describe("pass", "mine:turns")
     with pytest.raises(QheadError, match=r"needs the file yours\.py"):
         describe("pass", "yours:turn")

@@ -9,8 +9,8 @@ import torch
 
 from qhead import CircuitLayer
 from qhead.circuits.description import Angle, Circuit, Gate
-from qhead.circuits.settings import Execution
-from qhead.circuits.shots import sample_z
+from qhead.circuits.execution import Execution
+from qhead.circuits.shots import Sampler
 
 BACKENDS = ["fast", "default.qubit", "lightning.qubit", "qulacs.simulator"]
 
@@ -46,7 +46,7 @@ def test_sampled_values_have_the_mean_and_covariance_of_the_state(shots):
     chances = np.array([0, 0.1, 0.4, 0, 0.05, 0.25, 0.2, 0])
     signs = np.array(list(product([1, -1], repeat=3)))
     states = torch.tensor(1j * np.sqrt(chances)).repeat(40_000, 1)
-    values = sample_z(states, shots, np.random.default_rng(0))
+    values = Sampler(Circuit(3, 0, (0,), ()))(states, shots, np.random.default_rng(0))
     np.testing.assert_allclose(values.mean(axis=0), chances @ signs, atol=4.5 / 200 / shots**0.5)
     covariance = np.cov(signs.T, aweights=chances, ddof=0)
     np.testing.assert_allclose(shots * np.cov(values.T), covariance, atol=0.03)

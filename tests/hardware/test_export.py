@@ -96,6 +96,37 @@ def test_a_drawing():
     ]
 
 
+def weighted(inputs, weights):
+    products(inputs, weights)
+    word = 0.5 * qml.Y(0) @ qml.Z(1) - qml.X(0) + 2 * qml.I(0)
+    return [qml.expval(word), qml.probs(1)]
+
+
+def test_each_basis_has_its_program():
+    pytest.importorskip("qiskit_qasm3_import")
+    from qiskit import qasm3
+    from qiskit.quantum_info import Statevector
+
+    layer, row = CircuitLayer.from_pennylane(weighted, 2), [0.7, -1.1]
+    torch.nn.init.uniform_(layer.weights, 1, 2)
+    texts = [to_qasm(layer.circuit, layer.weights, row, basis) for basis in (0, 1)]
+    assert "// Basis 0 reads Y0 Z1" in texts[0] and "// Basis 1 reads X0" in texts[1]
+    first, second = (Statevector(qasm3.loads(t).remove_final_measurements(False)) for t in texts)
+    word = 0.5 * first.probabilities() @ [1, -1, -1, 1] - second.probabilities([0]) @ [1, -1] + 2
+    expected = [word, *first.probabilities([1])]
+    np.testing.assert_allclose(layer(torch.tensor([row])).detach()[0], expected, atol=1e-5)
+    with pytest.raises(QheadError, match="bases 0 to 1"):
+        to_qasm(layer.circuit, layer.weights, row, basis=2)
+
+
+def test_a_drawing_lists_the_outputs():
+    assert draw_circuit(CircuitLayer.from_pennylane(weighted, 2).circuit).splitlines()[-3:] == [
+        "y0 = 0.5*<Y0 Z1> - <X0> + 2",
+        "y1 = <[1=0]>",
+        "y2 = <[1=1]>",
+    ]
+
+
 def test_a_drawing_spells_formulas():
     drawing = draw_circuit(CircuitLayer.from_pennylane(squashed, 2).circuit, width=200)
     assert "RY((sin(w0)*tanh(x0))-0.5)" in drawing

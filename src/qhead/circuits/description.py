@@ -6,7 +6,7 @@ a basis state's index.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -106,6 +106,12 @@ class Circuit:
         """The observable of each output, with the default spelt out."""
         return self.observables or z_of_each(self.qubits)
 
+    def measuring(self, observables: tuple[Observable, ...]) -> "Circuit":
+        """With these outputs. The default has one spelling, so that equal circuits are equal."""
+        return replace(
+            self, observables=() if observables == z_of_each(self.qubits) else observables
+        )
+
     def bases(self) -> list[dict[int, str]]:
         """The axes along which a device reads the wires, for each run that the outputs need."""
         bases: list[dict[int, str]] = []
@@ -169,12 +175,3 @@ class Circuit:
         if self.start == "amplitudes":
             needed.update(("input", index) for index in range(self.inputs))
         return {index for kind, index in needed if kind == source}
-
-    def without_entanglers(self) -> "Circuit":
-        kept = [gate.name not in ENTANGLERS for gate in self.gates]
-        foreign = (
-            operation._replace(before=sum(kept[: operation.before]))
-            for operation in self.foreign
-            if len(operation.wires) == 1 or operation.name == "StatePrep"
-        )
-        return replace(self, gates=tuple(compress(self.gates, kept)), foreign=tuple(foreign))

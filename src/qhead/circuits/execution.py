@@ -61,6 +61,13 @@ class Execution(Settings):
             )
         return self
 
+    @classmethod
+    def able_to_run(cls, circuit: Circuit, otherwise: str, shots: int | None = None) -> Self:
+        """On the backend that a circuit's foreign operations need, if it has any."""
+        is_noisy = any(operation.is_noise for operation in circuit.foreign)
+        backend = "default.mixed" if is_noisy else "default.qubit" if circuit.foreign else otherwise
+        return cls(backend=backend, shots=shots)
+
     def simulated_qubits(self, qubits: int) -> int:
         """A density matrix is as large as a state of twice the qubits."""
         return 2 * qubits if self.backend == "default.mixed" else qubits

@@ -1,8 +1,18 @@
 """The `model` block of params.yaml: which circuit, and how it is run."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    NonNegativeInt,
+    PositiveInt,
+    Tag,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from qhead.base.errors import suggest
 from qhead.base.settings import one_of
@@ -10,6 +20,8 @@ from qhead.circuits.ansatzes import ANSATZES, ENCODINGS, built_in_circuit
 from qhead.circuits.description import Circuit
 from qhead.circuits.execution import FROM_ELSEWHERE, Execution, is_installed
 from qhead.circuits.fast.memory import require_memory
+from qhead.circuits.own.forms import read_own
+from qhead.circuits.own.request import Request
 from qhead.circuits.own.sources import is_own, load
 
 __all__ = ["FROM_ELSEWHERE", "CircuitSettings", "Execution", "is_installed"]
@@ -17,7 +29,15 @@ __all__ = ["FROM_ELSEWHERE", "CircuitSettings", "Execution", "is_installed"]
 # The `ansatz` of a circuit that is handed over in Python, and so has no file to name.
 GIVEN_IN_CODE = "own:circuit"
 
-Shape = tuple[PositiveInt | Literal["layers", "qubits"], ...]
+_ONE_OR_MORE = BeforeValidator(lambda value: (value,) if isinstance(value, str | int) else value)
+_BY_TYPE = Discriminator(lambda value: "[named]" if isinstance(value, Mapping) else "[shape]")
+Names = Annotated[tuple[str, ...], _ONE_OR_MORE]
+Shape = Annotated[
+    tuple[PositiveInt | Literal["layers", "qubits"], ...], _ONE_OR_MORE, Tag("[shape]")
+]
+# One argument's weights, then a function's: an array, or several by name.
+Arrays = Annotated[Shape | Annotated[dict[str, Shape], Tag("[named]")], _BY_TYPE]
+Shapes = Annotated[Shape | Annotated[dict[str, Arrays], Tag("[named]")], _BY_TYPE]
 
 
 class CircuitSettings(Execution):
@@ -28,9 +48,9 @@ class CircuitSettings(Execution):
     repeats: PositiveInt = 1  # of the encoding
     inputs: PositiveInt | None = None  # the length of a row, where the circuit leaves a choice
     # The rest are for a user's own circuit, where they cannot be inferred.
-    weight_shape: Shape | dict[str, Shape | dict[str, Shape]] | None = None
-    input_argument: str | tuple[str, ...] | None = None
-    observables: tuple[str, ...] | None = None  # Pauli strings, for a Qiskit or OpenQASM circuit
+    weight_shape: Shapes | None = None
+    input_argument: Names | None = None
+    observables: Names | None = None  # Pauli strings, for a Qiskit or OpenQASM circuit
 
     @field_validator("qubits")
     @classmethod
@@ -65,6 +85,10 @@ class CircuitSettings(Execution):
             )
         return self
 
+    def __hash__(self) -> int:
+        """Pydantic's own would fail on a `weight_shape` that is a mapping."""
+        return hash((self.qubits, self.layers, self.ansatz, self.encoding))
+
     @property
     def execution(self) -> Execution:
         return Execution(backend=self.backend, gradient=self.gradient, shots=self.shots)
@@ -90,12 +114,15 @@ class CircuitSettings(Execution):
 
     def trace(self, source: Any, inputs: int | None = None) -> Circuit:
         """As `describe`, for a PennyLane function, a QNode or a Qiskit circuit."""
-        from qhead.circuits.own.function import OwnFunction
-        from qhead.circuits.own.tracing import trace
+        return read_own(source, self.request(inputs))
 
-        own = OwnFunction(
-            source, self.qubits, self.layers, self.encoding, self.inputs or self.qubits
-        )
-        sizes = self.weight_shape or ()
-        shape = tuple(getattr(self, size) if isinstance(size, str) else size for size in sizes)
-        return trace(own, shape, self.execution)
+    def request(self, offered: int | None = None) -> Request:
+        stated = {key: getattr(self, key) for key in Request._fields if key != "offered"}
+        stated["weight_shape"] = self._sized(self.weight_shape) if self.weight_shape else None
+        return Request(**stated, offered=offered)
+
+    def _sized(self, shape: Any) -> Any:
+        if isinstance(shape, Mapping):
+            # DVC does not see a mapping's order, so nothing may depend on it.
+            return {name: self._sized(shape[name]) for name in sorted(shape)}
+        return tuple(getattr(self, size) if isinstance(size, str) else size for size in shape)

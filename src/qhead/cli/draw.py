@@ -22,18 +22,17 @@ def draw(
     from qhead.hardware.drawing import draw_circuit
 
     if model is None:
-        from qhead.base.settings import read_settings
-        from qhead.circuits.settings import CircuitSettings
+        from qhead.study.params import read_params
 
         params = Path("params.yaml")
         if not params.is_file():
             raise QheadError("There is no params.yaml here. Go to a study, or name a saved model.")
-        circuit = read_settings(params, CircuitSettings, "model").describe()
+        # Where settings are searched, this is the first that is tried.
+        design = next(iter(read_params(params).contenders()[0].candidates.values()))[0].design
     else:
         from qhead.models.saved import read_description
 
         design = read_description(model).design
-        if design.circuit is None:
-            raise QheadError(f"{model}: {design.name} has no circuit to draw.")
-        circuit = design.circuit
-    typer.echo(draw_circuit(circuit, width or shutil.get_terminal_size().columns))
+    if design.circuit is None:
+        raise QheadError(f"{model or params}: {design.name} has no circuit to draw.")
+    typer.echo(draw_circuit(design.circuit, width or shutil.get_terminal_size().columns))

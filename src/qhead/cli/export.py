@@ -19,6 +19,10 @@ def export(
         str | None,
         typer.Option(help="Fix the circuit's inputs at these numbers, separated by commas."),
     ] = None,
+    basis: Annotated[
+        int | None,
+        typer.Option(help="Which program, from 0, where the outputs lie along several axes."),
+    ] = None,
 ) -> None:
     """Write a trained circuit as OpenQASM 3."""
     try:
@@ -26,17 +30,26 @@ def export(
     except ValueError:
         raise QheadError(f"--row takes numbers and commas, such as 0.5,-1,2, not {row}.") from None
 
+    import torch
+
     from qhead.base.files import replacing, write_text
-    from qhead.circuits.settings import Execution
+    from qhead.circuits.execution import Execution
     from qhead.hardware.qasm import to_qasm
     from qhead.models.saved import load_model, read_description
 
     design = read_description(model).design
     if design.circuit is None:
         raise QheadError(f"{model}: {design.name} has no circuit to export.")
+    if basis is None and (count := len(design.circuit.bases())) > 1:
+        raise QheadError(
+            f"{model}: a device needs {count} programs for these outputs, one for each basis. "
+            f"Export each, with --basis 0 to {count - 1}."
+        )
     # Reading the angles needs no plugin, and a circuit with foreign operations never had one.
-    head = load_model(model, None if design.circuit.foreign else Execution()).head
-    program = to_qasm(design.circuit, head.get_parameter("circuit.weights"), values)
+    state = load_model(model, None if design.circuit.foreign else Execution()).model.state()
+    # A network trains its angles, and a kernel draws them.
+    weights = torch.tensor(state["circuit.weights" if "circuit.weights" in state else "angles"])
+    program = to_qasm(design.circuit, weights, values, basis or 0)
     if output is None:
         typer.echo(program, nl=False)
         return

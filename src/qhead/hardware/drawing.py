@@ -1,6 +1,8 @@
 """A circuit as text. PennyLane's drawer cannot name inputs and weights, and is slow to import."""
 
-from qhead.circuits.description import Angle, Circuit, Foreign, Gate
+from textwrap import wrap
+
+from qhead.circuits.description import Angle, Circuit, Foreign, Gate, Term
 
 OPERATORS = {"add": "+", "multiply": "*", "divide": "/", "power": "^"}
 ENDS = {"CNOT": ("●", "X"), "CZ": ("●", "●")}
@@ -22,7 +24,7 @@ def draw_circuit(circuit: Circuit, width: int = 100) -> str:
         columns[index] |= cells
         for wire in cells:
             free[wire] = index + 1
-    columns.append(dict.fromkeys(wires, "<Z>"))
+    columns.append(dict.fromkeys(wires, "" if circuit.observables else "<Z>"))
 
     margin = [f"{wire:>{len(str(wires[-1]))}}: " for wire in wires]
     blocks = [margin]
@@ -32,7 +34,22 @@ def draw_circuit(circuit: Circuit, width: int = 100) -> str:
             blocks.append(margin)
         cells = {wire: f"─{column.get(wire, '')}".ljust(size, "─") for wire in wires}
         blocks[-1] = [blocks[-1][wire] + cells[wire] for wire in wires]
+    if circuit.observables:
+        blocks.append([part for line in spell_outputs(circuit) for part in wrap(line, width)])
     return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def spell_outputs(circuit: Circuit) -> list[str]:
+    """A line for each output, such as `y0 = 0.5*<Z0 Z1> + <[2=1]>`. [2=1] projects wire 2 on 1."""
+    sums = (" + ".join(map(_spell_term, terms)) for terms in circuit.measured())
+    return [f"y{index} = {text.replace('+ -', '- ')}" for index, text in enumerate(sums)]
+
+
+def _spell_term(term: Term) -> str:
+    pairs = zip(term.wires, term.factors, strict=True)
+    word = " ".join(f"[{wire}={f}]" if f in "01" else f"{f}{wire}" for wire, f in pairs)
+    number = f"{term.coefficient:.12g}"
+    return {"1": "", "-1": "-"}.get(number, f"{number}*") + f"<{word}>" if word else number
 
 
 def _cells(circuit: Circuit, step: Gate | Foreign) -> Column:

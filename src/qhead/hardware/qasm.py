@@ -9,19 +9,27 @@ from torch import Tensor
 from qhead.base.errors import QheadError
 from qhead.circuits.angles import AngleTable, unit_rows
 from qhead.circuits.description import Angle, Circuit, Gate
+from qhead.circuits.readout import readouts
+from qhead.hardware.drawing import spell_outputs
 
 NAMES = {"RX": "rx", "RY": "ry", "RZ": "rz", "H": "h", "CNOT": "cx", "CZ": "cz"}
 OPERATORS = {"add": "+", "multiply": "*", "divide": "/"}
 GIVE_A_ROW = "Export it for one row of inputs, with --row."
 
 
-def to_qasm(circuit: Circuit, weights: Tensor, row: Sequence[float] | None = None) -> str:
+def to_qasm(
+    circuit: Circuit, weights: Tensor, row: Sequence[float] | None = None, basis: int = 0
+) -> str:
     """Wire k is `q[k]`, measured into `c[k]`. Unless `row` fixes them, the inputs stay open.
 
     They are `x0`, `x1`, ..., padded with zeros to one length so that sorting keeps their order.
+    Outputs along several axes need a program for each `basis`. Comments say what each one reads.
     """
     if circuit.foreign:
         raise QheadError(f"{circuit.foreign[0].name} has no form in OpenQASM's standard gates.")
+    bases = circuit.bases()
+    if not 0 <= basis < len(bases):
+        raise QheadError(f"The circuit is measured in bases 0 to {len(bases) - 1}, not {basis}.")
     if row is not None and len(row) != circuit.inputs:
         raise QheadError(f"The circuit takes {circuit.inputs} inputs, and the row has {len(row)}.")
     inputs = torch.tensor([[0.0] * circuit.inputs if row is None else row], dtype=torch.float64)
@@ -31,10 +39,15 @@ def to_qasm(circuit: Circuit, weights: Tensor, row: Sequence[float] | None = Non
         if row is None:
             raise QheadError(f"Amplitude encoding takes different gates for each row. {GIVE_A_ROW}")
         circuit = replace(circuit, gates=_preparation(inputs, circuit.qubits) + circuit.gates)
+    circuit = replace(circuit, gates=circuit.gates + readouts(circuit)[basis].gates)
     digits = len(str(circuit.inputs - 1))
     names = [f"x{index:0{digits}}" for index in range(circuit.inputs)] if row is None else []
     spell = _speller(circuit, inputs, weights.detach().double(), names)
     lines = ["OPENQASM 3.0;", 'include "stdgates.inc";']
+    if circuit.observables:
+        axes = " ".join(f"{axis}{wire}" for wire, axis in sorted(bases[basis].items()))
+        lines += [f"// {line}" for line in spell_outputs(circuit)]
+        lines.append(f"// Basis {basis} reads {axes}: bit c[k] is 0 for +1, and 1 for -1.")
     lines += [f"input float[64] {name};" for name in names]
     lines += [f"qubit[{circuit.qubits}] q;", f"bit[{circuit.qubits}] c;"]
     for name, wires, angle in circuit.gates:

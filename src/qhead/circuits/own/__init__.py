@@ -1,1 +1,1 @@
-"""Users' own PennyLane functions, traced into circuits that are plain data."""
+"""Users' own PennyLane and Qiskit circuits, turned into circuits that are plain data."""

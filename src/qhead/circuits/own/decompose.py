@@ -9,17 +9,16 @@ import numpy as np
 import pennylane as qml
 
 from qhead.circuits.description import Angle, Foreign, Gate
-from qhead.circuits.own.symbols import Symbol, angle_of
+from qhead.circuits.own.symbols import angle_of, is_symbolic
 
 # A phase shift is an RZ but for a global phase, which no measurement sees.
 GATES: dict[str, Any] = {"Hadamard": "H", "PhaseShift": "RZ"}
 GATES |= {name: name for name in ("RX", "RY", "RZ", "CNOT", "CZ")}
 HALF_TURNS: dict[str, Any] = {"PauliX": "RX", "PauliY": "RY", "PauliZ": "RZ"}
 IGNORED = ("GlobalPhase", "Identity", "Barrier", "WireCut", "Snapshot")
-
-
-def is_symbolic(values: Any) -> bool:
-    return any(isinstance(value, Symbol) for value in np.asarray(values, dtype=object).flat)
+NO_POSTSELECTION = (
+    "no backend here postselects. Return qml.probs of that wire with the others, and divide."
+)
 
 
 def decompose(operation: Any) -> Iterator[Gate | Foreign]:
@@ -27,10 +26,12 @@ def decompose(operation: Any) -> Iterator[Gate | Foreign]:
     name, wires = operation.name, tuple(int(wire) for wire in operation.wires)
     if name in IGNORED:
         return
+    if isinstance(operation, qml.Projector):
+        raise ValueError(NO_POSTSELECTION)
     if name in HALF_TURNS:
         yield Gate(HALF_TURNS[name], wires, Angle("constant", offset=pi))
     elif name in GATES:
-        if operation.data and np.ndim(operation.data[0]):
+        if operation.data and np.asarray(operation.data[0]).size != 1:
             raise ValueError(f"{name} is given {np.size(operation.data[0])} angles in place of one")
         yield Gate(GATES[name], wires, *map(angle_of, operation.data))
     elif (parts := _parts(operation)) is not None:
@@ -42,6 +43,8 @@ def decompose(operation: Any) -> Iterator[Gate | Foreign]:
 
 def defer_measurements(operations: list[Any]) -> list[Any]:
     """A measurement that steers later gates becomes a control on them."""
+    if any(getattr(operation, "postselect", None) is not None for operation in operations):
+        raise ValueError(NO_POSTSELECTION)
     tape = qml.tape.QuantumScript(operations)
     (deferred,), _ = qml.defer_measurements(tape)
     if not tape.wires.contains_wires(deferred.wires):
@@ -52,6 +55,11 @@ def defer_measurements(operations: list[Any]) -> list[Any]:
 def _parts(operation: Any) -> list[Any] | None:
     # PennyLane's own decompositions of these need numbers.
     if any(map(is_symbolic, operation.data)):
+        if isinstance(operation, qml.BasisState):
+            return [
+                qml.RX(pi * bit, w)
+                for bit, w in zip(operation.data[0], operation.wires, strict=True)
+            ]
         if isinstance(operation, qml.StatePrep | qml.SpecialUnitary | qml.QubitUnitary):
             return None
         if isinstance(operation, qml.ops.Controlled) and operation.name.startswith("C("):
@@ -79,5 +87,7 @@ def _foreign(operation: Any, wires: tuple[int, ...]) -> Foreign:
     if name != "StatePrep" and (options or not hasattr(qml, name)):
         raise ValueError(f"{name} has no decomposition, and is more than a name and its numbers")
     values = np.array([np.asarray(value, dtype=object) for value in operation.data])
+    if operation.batch_size == 1:
+        values = values[:, 0]
     is_noise = isinstance(operation, qml.operation.Channel)
     return Foreign(name, wires, 0, tuple(map(angle_of, values.flat)), values.shape, is_noise)

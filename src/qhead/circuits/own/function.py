@@ -1,104 +1,182 @@
-"""A user's PennyLane function: finding it, calling it, and saying where it failed."""
+"""A user's PennyLane function: which argument is which, and how to call it."""
 
 import inspect
-import runpy
-import sys
-from collections.abc import Callable
-from pathlib import Path
-from traceback import extract_tb
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from math import prod
+from typing import Any, NamedTuple
 
 import pennylane as qml
 
 from qhead.base.errors import QheadError, suggest
+from qhead.circuits.own.names import LETTERS, SIZES, data_among, role_of, stem
+from qhead.circuits.own.request import Request
+from qhead.circuits.own.sources import place_of
 
-# What each argument is given, by the names that researchers use for it.
-ROLES = {
-    **dict.fromkeys(("inputs", "input", "x", "features", "data"), "inputs"),
-    **dict.fromkeys(("weights", "w", "params", "parameters", "theta", "thetas"), "weights"),
-    **dict.fromkeys(("qubits", "n_qubits", "num_qubits", "n_wires", "num_wires"), "qubits"),
-    **dict.fromkeys(("layers", "n_layers", "num_layers"), "layers"),
-    "wires": "wires",
-}
+# An array of weights: the name of its argument, and its key if that is a dictionary.
+Key = tuple[str, ...]
+Shapes = dict[Key, tuple[int, ...]]
 
-
-def load_function(name: str) -> Callable[..., Any]:
-    """`module:function`, from the module's file in the current folder as that file is now."""
-    module, _, attribute = name.partition(":")
-    path = Path(*module.split(".")).with_suffix(".py")
-    if not path.is_file():
-        raise QheadError(f"The ansatz {name} needs the file {path} in the current folder.")
-    sys.path.insert(0, "")  # for its own imports
-    try:
-        # An import could serve an older copy, from this process or from __pycache__.
-        contents = runpy.run_path(str(path))
-    except Exception as error:
-        raise QheadError(locate(error, str(path))) from error
-    finally:
-        sys.path.remove("")
-    functions = [key for key, value in contents.items() if callable(value)]
-    if attribute not in functions:
-        remedy = suggest(attribute, functions) if functions else "It defines none."
-        raise QheadError(f"{path} has no function {attribute}. {remedy}")
-    return contents[attribute]
+# Any other device may add noise that its QNode does not show, as hardware does.
+SIMULATORS = ("default.", "lightning.", "reference.", "qulacs.")
 
 
-def locate(error: Exception, file: str) -> str:
-    """An error, after the last line of `file` that it passed through."""
-    lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == file]
-    if isinstance(error, SyntaxError):
-        return f"{error.filename}, line {error.lineno}: {error.msg}"
-    where = f"{file}, line {lines[-1]}" if lines else file
-    return f"{where}: {type(error).__name__}: {error}"
+class Layout(NamedTuple):
+    """How a row and a flat vector of weights become a function's arguments."""
+
+    width: int
+    is_batch: bool  # whether it wants `(rows, width)` and not one row
+    shapes: Shapes
+
+    @property
+    def weight_shape(self) -> tuple[int, ...]:
+        shapes = list(self.shapes.values())
+        return shapes[0] if len(shapes) == 1 and shapes[0] else (sum(map(prod, shapes)),)
+
+    def arrays(self, weights: Any) -> Iterator[tuple[Key, Any]]:
+        start, flat = 0, weights.reshape(-1)
+        for key, shape in self.shapes.items():
+            end = start + prod(shape)
+            yield key, flat[start:end].reshape(shape) if shape else flat[start]
+            start = end
 
 
 class OwnFunction:
-    """A function, and the sizes at which it is to be called."""
+    """A function or a QNode, with what was stated about it."""
 
-    def __init__(
-        self, function: Callable[..., Any], qubits: int, layers: int, encoding: str, inputs: int
-    ) -> None:
-        self.function = function.func if isinstance(function, qml.QNode) else function
-        self.qubits, self.layers, self.encoding, self.inputs = qubits, layers, encoding, inputs
-        # A functools.partial keeps its function in `func`. A template class has no code of its own.
-        plain = inspect.unwrap(getattr(self.function, "func", self.function))
-        code = getattr(plain, "__code__", None)
-        name = getattr(plain, "__name__", "the circuit")
-        self.file = code.co_filename if code else name
-        self.place = f"{self.file}, line {code.co_firstlineno}: {name}" if code else name
-        self.roles = self._assign_roles()
-        self.encodes = "inputs" in self.roles.values()
-        if self.encodes and encoding != "angle":
-            raise self.fault(
-                f"takes the inputs and encodes them itself, so encoding {encoding} would be "
-                "ignored. Leave encoding as angle, or take (weights, wires)."
-            )
+    def __init__(self, source: Callable[..., Any], request: Request) -> None:
+        self.request = request
+        self.qnode, self.function = _unwrap(source)
+        self.file, self.place = place_of(self.function)
+        self.device_wires = device_wires(source)
+        self.qubits = request.qubits and min(request.qubits, len(self.device_wires) or 2**31)
+        self._fixed: dict[str, Any] = source.keywords if isinstance(source, partial) else {}
+        parameters = inspect.signature(self.function).parameters.values()
+        self._takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+        self._defaults = {
+            p.name: p.default
+            for p in parameters
+            if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name not in self._fixed
+        }
+        try:
+            self._assign_roles()
+            if self.data:
+                request.require_no_encoding()
+            if self.qnode:
+                self._require_known_device()
+        except ValueError as error:
+            raise self.fault(str(error)) from None
 
     def fault(self, complaint: str) -> QheadError:
         return QheadError(f"{self.place} {complaint}")
 
-    def __call__(self, inputs: Any, weights: Any) -> Any:
-        given = {"inputs": inputs, "weights": weights, "wires": list(range(self.qubits))}
-        given |= {"qubits": self.qubits, "layers": self.layers}
-        return self.function(**{name: given[role] for name, role in self.roles.items()})
+    def arguments(self, layout: Layout, inputs: Any, weights: Any) -> dict[str, Any]:
+        """Several arguments for the data, such as `x1` and `x2`, share the row equally."""
+        given = dict(self._sizes)
+        for index, name in enumerate(self.data):
+            share = layout.width // len(self.data)
+            given[name] = inputs[..., index * share : (index + 1) * share]
+        for (name, *key), array in layout.arrays(weights):
+            given[name] = {**given.get(name, {}), key[0]: array} if key else array
+        return given
 
-    def _assign_roles(self) -> dict[str, str]:
-        arguments = inspect.signature(self.function).parameters
-        roles = {name: ROLES[name] for name in arguments if name in ROLES}
-        unknown = [
+    def exact_qnode(self, arguments: dict[str, Any]) -> Any:
+        """What the QNode itself returns, with no shots."""
+        assert self.qnode
+        node = self.qnode.update_shots(None).update(diff_method=None)
+        node.func = self.function
+        return node(**arguments)
+
+    def _assign_roles(self) -> None:
+        request, defaults = self.request, self._defaults
+        stated = request.weight_shape if isinstance(request.weight_shape, Mapping) else {}
+        wires = self.device_wires[: self.qubits] or list(range(self.qubits or 0))
+        sizes = {"qubits": self.qubits, "layers": request.layers, "wires": wires}
+        self._sizes = {n: sizes[SIZES[n]] for n in defaults if self.qubits and n in SIZES}
+        free = {name: default for name, default in defaults.items() if name not in self._sizes}
+        wanted = [
             name
-            for name, argument in arguments.items()
-            if name not in roles
-            and argument.default is argument.empty
-            and argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+            for name, default in free.items()
+            if default is inspect.Parameter.empty
+            or name in (*stated, "inputs", "weights")
+            or (default is None and (role_of(name) or stem(name) in LETTERS))
         ]
-        # Other names are read by position, as (inputs, weights) or (weights) alone.
-        for role in ("weights", "inputs"):
-            if unknown and role not in roles.values():
-                roles[unknown.pop()] = role
-        if unknown or list(roles.values()).count("weights") != 1:
-            raise self.fault(
-                f"takes ({', '.join(arguments)}). It should take (inputs, weights) or "
-                "(weights, wires), with all of its weights in one array."
+        self.data, self.guessed = self._choose_data(wanted, stated), False
+        unset = [name for name, default in free.items() if default is None and name not in wanted]
+        is_open = request.input_argument is None and request.encoding == "angle"
+        if is_open and not self.data and len(unset) == 1 and "wires" not in self._sizes:
+            self.data, self.guessed = unset, True  # as in `circuit(weights, angles=None)`
+        arrays = [name for name in wanted if name not in self.data]
+        needed = [name for name in arrays if name in stated or free[name] is not None]
+        self.weights = needed or arrays[:1]
+        self.shapes = self._stated_shapes()
+
+    def _choose_data(self, wanted: list[str], weights: Mapping[str, Any]) -> list[str]:
+        if (names := self.request.input_argument) is None:
+            is_template = len(wanted) == 1 and "wires" in self._sizes and not role_of(wanted[0])
+            return [] if is_template else data_among(wanted, weights)
+        for name in names:
+            if name not in self._defaults:
+                raise ValueError(f"has no argument {name}. {suggest(name, self._defaults)}")
+        return list(names)
+
+    def _stated_shapes(self) -> Shapes | None:
+        """Arrays come in the order of their arguments. None leaves the shapes to be inferred."""
+        stated = self.request.weight_shape
+        if stated is None:
+            return None if self.weights else {}
+        if not isinstance(stated, Mapping):
+            if not self.weights:
+                raise ValueError("takes no weights. Set weight_shape to null.")
+            return {(name,): stated for name in self.weights}
+        trees = {name: stated[name] for name in self.weights if name in stated}
+        others = {name: shape for name, shape in stated.items() if name not in trees}
+        missing = [name for name in self.weights if name not in trees]
+        if others and len(missing) == 1:
+            trees[missing[0]] = others  # they are the keys of a dictionary
+        elif missing or (others and not self._takes_any):
+            raise ValueError(
+                f"takes the weights ({', '.join(self.weights)}), but the shapes given are those "
+                f"of ({', '.join(stated)}). Give one for each."
             )
-        return roles
+        else:
+            trees |= others
+        return dict(leaves(trees))
+
+    def _require_known_device(self) -> None:
+        assert self.qnode
+        name = getattr(self.qnode.device, "short_name", self.qnode.device.name)
+        if not name.startswith(SIMULATORS):
+            raise ValueError(
+                f"is a QNode on {name}, whose noise cannot be read. Put it on default.qubit, "
+                "or pass its plain function and name the device as the backend."
+            )
+
+
+def leaves(shapes: Mapping[str, Any]) -> Iterator[tuple[Key, Any]]:
+    for name, shape in shapes.items():
+        if isinstance(shape, Mapping):
+            yield from (((name, key), inner) for key, inner in shape.items())
+        else:
+            yield (name,), shape
+
+
+def device_wires(source: Any) -> list[Any]:
+    qnode, _ = _unwrap(source)
+    return list(qnode.device.wires or ()) if qnode else []
+
+
+def shots_of(source: Any) -> int | None:
+    """A QNode's own shots."""
+    qnode, _ = _unwrap(source)
+    if qnode and qnode.shots.has_partitioned_shots:
+        raise QheadError("A layer gives one estimate, so give the QNode one number of shots.")
+    return qnode.shots.total_shots if qnode else None
+
+
+def _unwrap(source: Any) -> tuple[Any, Callable[..., Any]]:
+    """The QNode, if there is one, and the function that queues the gates."""
+    if isinstance(source, partial):
+        qnode, function = _unwrap(source.func)
+        return qnode, partial(function, *source.args, **source.keywords)
+    return (source, source.func) if isinstance(source, qml.QNode) else (None, source)

@@ -3,8 +3,9 @@
 They hold no value, so whatever cannot be recorded, such as `if x > 0`, raises an error.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from numbers import Complex
 from typing import Any, Literal
 
 import autoray
@@ -23,7 +24,27 @@ REWRITTEN: dict[str, Callable[..., Any]] = {
     "clip": lambda a, low, high: np.minimum(np.maximum(a, low), high),
 }
 TORCH_NAMES = {"cat": "concatenate", "clamp": "clip", "mul": "multiply", "div": "divide"}
-TORCH_ONLY = {"sigmoid": lambda a: (1 + np.tanh(a / 2)) / 2, "relu": lambda a: np.maximum(a, 0)}
+ALIASES = ("abs", "pow", "asin", "acos", "atan")  # torch's names, which NumPy has too
+TORCH_ONLY: dict[str, Callable[..., Any]] = {
+    "sigmoid": lambda a: (1 + np.tanh(a / 2)) / 2,
+    "relu": lambda a, inplace=False: np.maximum(a, 0),
+    "sub": np.subtract,
+    "neg": np.negative,
+    "norm": lambda a, p=2, axis=None, keepdims=False, **_: np.sqrt(
+        np.sum(a * a, axis=axis, keepdims=keepdims)
+    ),
+    "unsqueeze": np.expand_dims,
+    "flatten": np.ravel,
+    "chunk": lambda a, chunks, axis=0: np.array_split(a, chunks, axis),
+    "split": lambda a, size, axis=0: np.split(a, range(size, a.shape[axis], size), axis),
+    "unbind": lambda a, axis=0: tuple(np.moveaxis(a, axis, 0)),
+    "permute": lambda a, *axes: np.transpose(a, np.ravel(axes)),
+    "dim": np.ndim,
+    "numel": np.size,
+    **dict.fromkeys(("to", "type", "float", "double", "cpu", "contiguous"), lambda a, *_, **__: a),
+    "clone": lambda a: a.copy() if isinstance(a, np.ndarray) else a,
+}
+TORCH_KEYWORDS = {"dim": "axis", "keepdim": "keepdims"}
 
 
 class Untraceable(TypeError):
@@ -37,8 +58,10 @@ class Untraceable(TypeError):
 class Recorder:
     """Numbers the formulas of one trace, and gives equal ones the same number."""
 
-    def __init__(self) -> None:
-        self.formulas: dict[Formula, int] = {}
+    def __init__(self, earlier: Iterable[Formula] = ()) -> None:
+        self.formulas = {formula: index for index, formula in enumerate(earlier)}
+        self.bits: set[int] = set()  # the inputs that a BasisState reads
+        self.wants_more = False  # whether the function sliced past the end of the row, or padded it
 
     def array(self, source: Literal["input", "weight"], shape: tuple[int, ...]) -> "Symbols":
         symbols = np.empty(shape, dtype=object)
@@ -52,10 +75,20 @@ class Recorder:
         )
 
 
+def is_symbolic(values: Any) -> bool:
+    if isinstance(values, list | tuple):
+        return any(map(is_symbolic, values))
+    if isinstance(values, np.ndarray) and values.dtype == object:
+        return any(isinstance(value, Symbol) for value in values.flat)
+    return isinstance(values, Symbol)
+
+
 def angle_of(value: Any) -> Angle:
     value = np.asarray(value).item()
     if isinstance(value, Symbol):
         return value.angle
+    if not isinstance(value, Complex):
+        raise Untraceable(f"An input or a weight combined with a {type(value).__name__}")
     if value.imag:
         raise Untraceable("A complex number")
     return Angle("constant", offset=float(value.real))
@@ -100,9 +133,9 @@ class _Recorded:
 
     def __getattr__(self, name: str) -> Any:
         # Torch users write `x.sin()`, and so does np.sin for each object in a plain array.
-        if name not in FUNCTIONS and name not in REWRITTEN:
+        if name not in {*FUNCTIONS, *REWRITTEN, *TORCH_ONLY, *TORCH_NAMES, *ALIASES}:
             raise AttributeError(f"a traced input or weight has no attribute {name}")
-        return partial(getattr(np, name), self)
+        return partial(_as_in_torch, name, self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
         arrays = [np.asarray(value, dtype=object) for value in values]
@@ -126,12 +159,18 @@ class _Recorded:
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, values: Any, options: Any = None) -> Any:
-        name = function.__name__
-        same = TORCH_ONLY.get(name) or getattr(np, TORCH_NAMES.get(name, name), None)
-        if same is None:
-            raise Untraceable(f"torch.{name}")
-        keywords = {"axis" if key == "dim" else key: v for key, v in (options or {}).items()}
-        return same(*values, **keywords)
+        return _as_in_torch(function.__name__, *values, **options or {})
+
+
+def _as_in_torch(name: str, *values: Any, **options: Any) -> Any:
+    same = TORCH_ONLY.get(name) or getattr(np, TORCH_NAMES.get(name, name), None)
+    if same is None:
+        raise Untraceable(f"torch.{name}")
+    return same(*values, **_renamed(options))
+
+
+def _renamed(options: dict[str, Any]) -> dict[str, Any]:
+    return {TORCH_KEYWORDS.get(key, key): value for key, value in options.items()}
 
 
 def _wrapped(result: Any) -> Any:
@@ -139,8 +178,41 @@ def _wrapped(result: Any) -> Any:
     return result.view(Symbols) if is_symbolic else result
 
 
+class _Size(int):
+    """NumPy's `array.size`, which can also be called as torch's is."""
+
+    shape: tuple[int, ...]
+
+    def __call__(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else self.shape[dim]
+
+
 class Symbols(_Recorded, np.ndarray):
-    """An array of `Symbol`."""
+    """An array of `Symbol`, which a function may treat as NumPy's or as torch's."""
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        if isinstance(part, np.ndarray) and not part.size and self.size:
+            first = self.flat[0]
+            if isinstance(first, Symbol) and first.angle.source == "input":
+                first.recorder.wants_more = True
+        return part
+
+    @property
+    def size(self) -> _Size:
+        size = _Size(super().size)
+        size.shape = self.shape
+        return size
+
+    def view(self, *shape: Any, **options: Any) -> Any:
+        is_shape = shape and isinstance(shape[0], int | tuple | list)
+        return self.reshape(*shape) if is_shape else super().view(*shape, **options)
+
+    def sum(self, *values: Any, **options: Any) -> Any:
+        return super().sum(*values, **_renamed(options))
+
+    def mean(self, *values: Any, **options: Any) -> Any:
+        return super().mean(*values, **_renamed(options))
 
 
 class Symbol(_Recorded, NDArrayOperatorsMixin):

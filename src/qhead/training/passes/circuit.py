@@ -14,7 +14,7 @@ def _circuit(layer: CircuitLayer, stack: Stack, values: Array) -> tuple[Array, B
     generators = None
     if layer.execution.shots:
         generators = [torch.Generator().manual_seed(int(n.integers(2**32))) for n in stack.noise]
-    outputs = layer._runner(inputs, weights, generators)
+    outputs = layer.runner(inputs, weights, generators)
 
     def backward(gradient: Array) -> Array:
         if outputs.requires_grad:
