@@ -19,6 +19,7 @@ from qhead.tables.settings import TableSettings
 from saved_runs import save_run
 from toys import candidates
 
+QUICK = {"epochs": 2, "learning_rate": 0.02}
 POINTS = [[-2.0, 0.0], [0.1, 0.3], [2.0, 0.0]]
 
 
@@ -38,7 +39,9 @@ def runs(tmp_path_factory):
     features = fitted(build_dataset(table), folder / "features")
     for name, kind in (("quantum", "hybrid"), ("logistic", "logistic")):
         save_run(
-            candidates(kind, qubits=2, layers=1), features, folder / f"data/runs/{name}/0/points"
+            candidates(kind, qubits=2, layers=1, **QUICK),
+            features,
+            folder / f"data/runs/{name}/0/points",
         )
     return folder / "data/runs"
 

@@ -70,7 +70,7 @@ def test_numbers_with_signs_and_units():
 
 
 def test_measurements_are_not_taken_for_ids(write, load):
-    kept = {"income": 20_000 + N**3 + 90 * N, "NO": REAL, "key": N % 12, "index": -REAL}
+    kept = {"income": 20_000 + N**3 + 90 * N, "NO": REAL, "key": N % 12, "index": -REAL, "Id": REAL}
     dataset = load(write(rows_of(nr=N * 9, **kept, label=N % 2)))
     assert (dataset.schema.columns, dataset.unused) == (tuple(kept), {"nr": "an id"})
 

@@ -40,7 +40,7 @@ def labelled_with(*labels, repeats=10):
         ({"term": "word", "y": "class"}, {"text": ("term",)}),
         ({"question": "prose", "part": "split", "Label": "class"}, {"split": "part"}),
         (
-            {"PatientId": "real", "n": "count", "ref": "code", "acid": "real", "y": "class"},
+            {"PatientId": "code", "n": "count", "ref": "code", "acid": "real", "y": "class"},
             {"numeric": ("acid",)},
         ),
     ],

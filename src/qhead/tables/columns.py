@@ -50,10 +50,9 @@ def settle_columns(
     block["label"] = block.get("label") or _choose_label(free, table)
     free = [column for column in free if column.name != block["label"]]
     if not (block["text"] or block["numeric"]):
-        unused |= {
-            c.name: "restates the label" for c in free if _restates(c, whole, block["label"])
-        }
-        free = [column for column in free if column.name not in unused]
+        echoes = [column for column in free if _restates(column, whole, block["label"])]
+        unused |= {column.name: "restates the label" for column in echoes}
+        free = [column for column in free if column not in echoes]
         _choose_inputs(block, free, table)
         inputs = {*block["text"], *block["numeric"], *block["categorical"]}
         beside = ", beside the text" if block["text"] else ", in a table of features"
@@ -105,11 +104,8 @@ def _choose_label(columns: list[Column], table: Table) -> str:
 
 def _restates(column: Column, cells: pd.DataFrame, label: str) -> bool:
     """Whether a column is the label in other words, and so no input."""
-    if (
-        column.holds == TEXT
-        or not column.holds_classes
-        or len(column.values) > cells[label].nunique()
-    ):
+    is_candidate = column.holds != TEXT and column.holds_classes
+    if not is_candidate or len(column.values) > cells[label].nunique():
         return False
     pairs = cells[[column.name, label]].drop_duplicates().to_numpy()
     keys = {tuple(map(class_key, pair)) for pair in pairs if all(pair)}

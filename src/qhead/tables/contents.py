@@ -39,7 +39,9 @@ class Column:
             return "one value throughout" if self.values else "empty"
         if self.counts.sum() <= self.rows / 2:
             return "mostly blank"
-        if names.is_id(self.name) or self._counts_rows:
+        if (
+            names.is_id(self.name) and self._share(self.numbers % 1 > 0) < 0.5
+        ) or self._counts_rows:
             return "an id"
         if names.key(self.name) == "date" or self._share(self.distinct.str.fullmatch(_DATE)) > 0.9:
             return "dates or times"

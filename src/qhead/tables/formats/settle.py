@@ -67,9 +67,10 @@ def _layout(lines: list[str], wanted: Sequence[str], path: Path) -> dict[str, st
     rows = {s: [c for _, c in split_fields(lines, s, quoted=True) if c] for s in SEPARATORS + " "}
     if all("\t" in line for line in lines):
         rows["\t"] = [line.split("\t") for line in lines]  # whatever their quotation marks
-    for separator, cells in rows.items():
-        check_size(path, len(cells[0]) if cells and separator != " " else 0)
-        if wanted and cells and all(names.match(name, cells[0]) for name in wanted):
+    for separator in SEPARATORS:
+        first = next(iter(rows[separator]), [])
+        check_size(path, len(first))
+        if wanted and all(names.match(name, first) for name in wanted):
             return {"separator": separator}
     widths = {s: Counter(len(row) for row in cells if row[1:]) for s, cells in rows.items()}
     agreement = {s: max(widths[s].values(), default=0) / (len(rows[s]) or 1) for s in rows}
