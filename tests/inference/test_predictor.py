@@ -19,7 +19,7 @@ from qhead.tables.settings import TableSettings
 from saved_runs import save_run
 from toys import candidates
 
-QUICK = {"epochs": 2, "learning_rate": 0.02}
+QUICK = {"epochs": 10, "learning_rate": 0.02}
 POINTS = [[-2.0, 0.0], [0.1, 0.3], [2.0, 0.0]]
 
 
