@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import yaml
+from qhead.base.yaml import dump_yaml, read_yaml
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = Path(sys.executable).parent
@@ -54,8 +54,7 @@ class Study:
 
     def set(self, **blocks):
         path = self.folder / "params.yaml"
-        params = yaml.safe_load(path.read_bytes()) | blocks
-        path.write_text(yaml.safe_dump(params, sort_keys=False))
+        path.write_text(dump_yaml(read_yaml(path) | blocks))
 
     def table(self, name):
         with (self.folder / name).open(encoding="utf-8", newline="") as file:

@@ -1,4 +1,4 @@
-"""Does the quantum circuit help? Controlled studies of circuits on frozen text embeddings."""
+"""Does the quantum circuit help? Controlled studies of circuits on tables and text embeddings."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from qhead.base.own_code import source_files
+from qhead.study import tracking
+from qhead.study.params import Params
 from studies import ROOT
 
 PIPELINES = [ROOT / "dvc.yaml", *sorted(ROOT.glob("studies/**/dvc.yaml"))]
@@ -32,8 +36,12 @@ def imports(file):
 
 
 def folders_used(script):
-    reads_designs = re.search(r"layout\.(runs|design)", script.read_text())
-    pending = [*imports(script), *(["qhead.models.settings"] if reads_designs else [])]
+    source = script.read_text()
+    through_layout = {"runs": "qhead.models.saved", "contender": "qhead.fitting.contender"}
+    pending = [
+        *imports(script),
+        *(to for f, to in through_layout.items() if f"layout.{f}(" in source),
+    ]
     found = set()
     while pending:
         module = pending.pop()
@@ -41,7 +49,7 @@ def folders_used(script):
         if module not in found and file.is_file():
             found.add(module)
             pending += imports(file)
-    return {"base"} | {module.split(".")[1] for module in found}
+    return {"base"} | {module.split(".")[1] for module in found if module.startswith("qhead.")}
 
 
 @pytest.mark.parametrize("name", STAGES)
@@ -51,10 +59,50 @@ def test_a_stage_depends_on_exactly_the_code_that_it_imports(name):
     assert {script.as_posix(), script.with_name("layout.py").as_posix()} <= set(stage["deps"])
     library = [re.fullmatch(r"(?:\$\{library\}|.*src/qhead)/?(\w*)", dep) for dep in stage["deps"]]
     declared = {match[1] for match in library if match}
-    if script.name == "plan.py":
-        assert declared == {""}  # it validates every package's block
+    if script.name in ("plan.py", "design.py"):
+        assert declared == {""}  # they read every package's block
+    elif script.name == "train.py":
+        assert not declared  # its design holds a hash of its code
     else:
         assert declared == folders_used(ROOT / "stages" / script.name)
+
+
+def test_each_pipeline_is_as_its_definition_writes_it():
+    for folder, pipeline in runpy.run_path(ROOT / "studies/pipelines.py")["PIPELINES"].items():
+        assert (ROOT / folder / "dvc.yaml").read_text() == pipeline.text()
+
+
+@pytest.mark.parametrize(
+    ("edited", "retrained"),
+    [
+        ("fitting/search.py", {"quantum", "mlp", "logistic", "svm"}),
+        ("fitting/partitions.py", {"quantum", "mlp", "logistic", "svm"}),
+        ("training/together.py", {"quantum", "mlp"}),
+        ("models/svm.py", {"svm"}),
+        ("features/plus.py", set()),
+        ("report/page.py", set()),
+    ],
+)
+def test_an_edit_retrains_the_models_that_run_it(tmp_path, monkeypatch, edited, retrained):
+    library = shutil.copytree(
+        ROOT / "src/qhead", tmp_path / "qhead", ignore=lambda *_: ["__pycache__"]
+    )
+    monkeypatch.setattr(tracking, "LIBRARY", library)
+    blocks = {
+        "model": {"qubits": 2},
+        "rivals": {"mlp": {"kind": "mlp"}},
+        "rules": ["logistic", "svm"],
+    }
+    contenders = Params(seeds=[0], data={"mrpc": {"corpus": "mrpc"}}, **blocks).contenders()
+    before = [tracking.code_digest(own) for own in contenders]
+    (library / edited).write_text((library / edited).read_text() + "EDITED = True\n")
+    assert {own.name for own in contenders if tracking.code_digest(own) not in before} == retrained
+
+
+def test_the_hash_of_the_training_code_starts_from_all_that_the_stage_imports():
+    modules = [name for name in imports(ROOT / "stages/train.py") if name.startswith("qhead")]
+    covered = source_files(tracking.TRAINING, ROOT / "src")
+    assert set(source_files(modules, ROOT / "src")) <= set(covered)
 
 
 @pytest.mark.parametrize("name", STAGES)

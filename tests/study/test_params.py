@@ -4,12 +4,15 @@ import pytest
 import yaml
 
 from qhead.base.errors import QheadError
-from qhead.base.settings import read_settings
-from qhead.study.designs import resolve
-from qhead.study.params import Params
+from qhead.study.params import Params, read_params
+from qhead.study.scaffold import PIPELINE
 from qhead.study.tracking import require_tracked
 
 ROOT = Path(__file__).parents[2]
+
+
+def designs(params):
+    return {own.name: [one.design for one in own.candidates["qqp"]] for own in params.contenders()}
 
 
 @pytest.fixture
@@ -23,7 +26,9 @@ def changed(tmp_path):
             block = block[parent]
         block[last] = value
         (tmp_path / "params.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
-        return read_settings(tmp_path / "params.yaml", Params)
+        params = read_params(tmp_path / "params.yaml")
+        params.contenders()
+        return params
 
     return read
 
@@ -31,9 +36,9 @@ def changed(tmp_path):
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("model.layer", 2, "model: unknown key layer. Did you mean layers"),
+        ("model.layer", 2, "model: unknown key layer .*Did you mean layers"),
         ("trian", {}, "unknown key trian. Did you mean train"),
-        ("model.layers", 0, "model.layers: Input should be greater than 0"),
+        ("model.layers", -1, "model.layers: Input should be greater"),
         ("model.ansatz", "hardware_eficient", "Did you mean hardware_efficient"),
         ("model.qubits", 45, "45 qubits.*iB"),
         ("train.learning_rate", "fast", "train.learning_rate: .*got 'fast'"),
@@ -41,11 +46,23 @@ def changed(tmp_path):
         ("train.batch_size", {"mrpc": 8}, "train.batch_size: give one for qqp"),
         ("seeds", [], "seeds: List should have at least 1"),
         ("seeds", [1, 1], "seeds: 1 occurs twice"),
-        ("rules", ["logistc"], "rules.0: unknown value logistc. Did you mean logistic"),
+        ("seeds", ["0-4", 3], "seeds: 3 occurs twice"),
+        ("seeds", ["9-0"], "seeds.0: 9-0: seeds run upwards"),
+        ("seeds", ["0..9"], "neither a seed.*nor a range"),
+        ("seeds", ["0-999999999"], "the limit is 10,000 seeds"),
+        ("model.layers", [2, -1], "model.layers: Input should be greater"),
+        ("model.layers", [], "model.layers: the list to search is empty"),
+        ("model.layers", list(range(1, 3000)), "2,999 candidates, and the limit"),
+        ("model.kind", "svm", "model.kind: svm has no circuit"),
+        ("rivals.frozen.hidden", [4], "rivals.frozen: unknown key hidden"),
+        ("rivals.mlp.of", "quantum", "rivals.mlp: of has no effect"),
+        ("rules", ["forest"], "rules.forest: forest depends on a seed"),
+        ("stats.dataset", "qpp", "stats.dataset: qpp .* Did you mean qqp"),
+        ("rules", ["logistc"], "rules.logistc.kind: unknown value logistc. Did you mean logistic"),
         ("rivals.quantum", {"kind": "mlp"}, "quantum occurs twice"),
         ("rivals.My model", {"kind": "mlp"}, "rivals.My model: String should match"),
         ("rivals.mlp.kind", "mpl", "rivals.mlp.kind: unknown value mpl"),
-        ("rivals.gru.hidden", [4], "rivals.gru: hidden has no effect"),
+        ("rivals.gru.hidden", [4], "rivals.gru: unknown key hidden"),
         ("rivals.frozen.of", "mlp", "rivals.frozen.of: mlp is not available"),
         ("rivals.mlp.datasets", ["qpp"], "rivals.mlp.datasets: qpp .* Did you mean qqp"),
         ("rivals.mlp.features", "raw", "rivals.mlp.features: raw is not available"),
@@ -57,7 +74,8 @@ def test_a_fault_is_named_with_its_key(changed, key, value, message):
 
 
 def test_a_number_as_dvc_writes_it_is_a_number(changed):
-    assert changed("train.learning_rate", "1e-06").train.learning_rate == 0.000001
+    design = designs(changed("train.learning_rate", "1e-06"))["quantum"][0]
+    assert design.train.learning_rate == 0.000001
 
 
 @pytest.mark.parametrize(
@@ -66,7 +84,7 @@ def test_a_number_as_dvc_writes_it_is_a_number(changed):
 def test_broken_yaml_is_reported(tmp_path, text, message):
     (tmp_path / "params.yaml").write_text(text)
     with pytest.raises(QheadError, match=message):
-        read_settings(tmp_path / "params.yaml", Params)
+        read_params(tmp_path / "params.yaml")
 
 
 @pytest.mark.parametrize(
@@ -80,8 +98,52 @@ def test_broken_yaml_is_reported(tmp_path, text, message):
     ],
 )
 def test_a_change_reaches_only_the_designs_that_it_concerns(changed, key, value, affected):
-    before = resolve(read_settings(ROOT / "params.yaml", Params))
-    assert {model.name for model in resolve(changed(key, value)) if model not in before} == affected
+    before, after = designs(read_params(ROOT / "params.yaml")), designs(changed(key, value))
+    assert {name for name in after if after[name] != before[name]} == affected
+
+
+def test_a_rival_circuit_takes_what_it_does_not_state_from_the_model(changed):
+    rivals = {"other": {"kind": "hybrid", "circuit": {"ansatz": "hardware_efficient"}}}
+    params = changed("rivals", rivals).model_dump(exclude_unset=True) | {
+        "model": {"qubits": 4, "layers": 2, "dressed": True}
+    }
+    (other,) = designs(Params(**params))["other"]
+    assert other.circuit.weight_shape == (2, 4, 2)
+    assert other.options["dressed"]
+
+
+def test_a_control_searches_only_what_it_keeps(changed):
+    params = changed("model", {"qubits": 3, "layers": [1, 2], "learning_rate": [0.1, 0.01]})
+    own = {one.name: one.candidates["qqp"] for one in params.contenders()}
+    assert len(own["quantum"]) == len(own["frozen"]) == 4
+    assert own["quantum"][-1].settings == "layers=2, learning_rate=0.01"
+    assert [one.settings for one in own["no_circuit"]] == [
+        "learning_rate=0.1",
+        "learning_rate=0.01",
+    ]
+
+
+def test_a_control_that_cannot_exist_is_left_out_with_its_reason(changed):
+    own = {one.name: one for one in changed("model.layers", 0).contenders()}
+    assert not own["frozen"].candidates
+    assert "no trained angles" in own["frozen"].absent["qqp"]
+
+
+@pytest.mark.parametrize("key", ["model", "encoder", "hardware"])
+def test_a_block_that_the_pipeline_needs_is_asked_for_at_once(changed, key):
+    blocks = changed("rivals", {}).model_dump(exclude_unset=True, exclude={key})
+    with pytest.raises(QheadError, match=f"params.yaml: {key} is missing"):
+        require_tracked(Params(**blocks), ROOT / "dvc.yaml")
+
+
+@pytest.mark.parametrize("file", ["inputs/../x.csv", "inputs/link.csv"])
+def test_a_path_that_leads_out_of_a_watched_folder_is_refused(changed, tmp_path, file):
+    (tmp_path / "inputs").mkdir()
+    (tmp_path / "inputs/link.csv").symlink_to(tmp_path / "x.csv")
+    (tmp_path / "dvc.yaml").write_text(PIPELINE.text())
+    params = changed("data.qqp", {"file": file, "text": ["a", "b"], "label": "y"})
+    with pytest.raises(QheadError, match="DVC would not notice"):
+        require_tracked(params, tmp_path / "dvc.yaml")
 
 
 def test_a_table_that_dvc_does_not_watch_is_refused(changed):

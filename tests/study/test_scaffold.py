@@ -26,7 +26,7 @@ def test_awkward_names_survive_into_the_parameters(tmp_path, table):
     source = params.data["rows"]
     assert (source.text, source.label, source.positive) == (("# note: {{ x }}",), "ok?", "yes")
     assert (tmp_path / source.file).read_bytes() == table.read_bytes()
-    assert params.rules == ["majority", "logistic"]
+    assert params.rules == {"majority": {}, "logistic": {}, "svm": {}}
 
 
 @pytest.mark.parametrize("name", ["params.yaml", "data", ".git"])

@@ -13,7 +13,7 @@ from qhead.base.errors import QheadError
 from qhead.base.settings import explain
 from qhead.circuits.settings import Execution
 from qhead.features.featuriser import Featuriser
-from qhead.models.saved import load_model
+from qhead.models.saved import SavedModel, load_model
 from qhead.tables.cells import as_text
 from qhead.tables.settings import Format
 from qhead.tables.unlabelled import read_inputs, usable_inputs
@@ -32,15 +32,13 @@ def load(
 
     A model of a user's own kind opens only with `trust_code`, since that runs its class.
     """
-    return Predictor(Path(folder), backend, shots, trust_code)
+    saved = load_model(Path(folder), _execution(backend, shots), trust_code)
+    return Predictor(saved, Featuriser.load(Path(folder)))
 
 
 class Predictor:
-    def __init__(
-        self, folder: Path, backend: str | None, shots: int | None, trust_code: bool = False
-    ) -> None:
-        self.description, self.model = load_model(folder, _execution(backend, shots), trust_code)
-        self.featuriser = Featuriser.load(folder)
+    def __init__(self, saved: SavedModel, featuriser: Featuriser) -> None:
+        (self.description, self.model), self.featuriser = saved, featuriser
         self.schema = self.featuriser.schema
         self.columns = ["prediction", *(f"p_{name}" for name in self.schema.classes)]
 

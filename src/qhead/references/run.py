@@ -14,6 +14,7 @@ from pathlib import Path
 from qhead.base.errors import QheadError
 from qhead.base.files import cache_folder, replacing, write_json
 from qhead.base.quiet import no_warnings
+from qhead.base.sources import source_digest
 from qhead.references.settings import FinetuneSettings, Reference, variants
 from qhead.tables.dataset import Dataset
 from qhead.tables.fingerprint import splits_fingerprint
@@ -68,5 +69,5 @@ def _refuse_what_would_fail_late(reference: Reference, dataset: Dataset) -> None
 
 
 def _digest(modules: Iterable[str], *texts: str) -> str:
-    code = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in modules)
-    return sha256("\0".join([*code, *texts]).encode()).hexdigest()[:16]
+    code = source_digest(*(Path(__file__).with_name(name) for name in modules))
+    return sha256("\0".join([code, *texts]).encode()).hexdigest()[:16]

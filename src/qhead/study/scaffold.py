@@ -4,6 +4,7 @@ import logging
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,7 +31,7 @@ PIPELINE = Pipeline(
 )
 # What running a study writes, beside what `create_study` does.
 RESULTS = ("data", "metrics", "report", "dvc.lock")
-GITIGNORE = "/data/\n/report/\n/dvc_plots/\n__pycache__/\n"
+GITIGNORE = "/data/\n/published/\n/report/\n/dvc_plots/\n__pycache__/\n"
 DVCIGNORE = "__pycache__\n.partial-*\n"
 
 
@@ -57,8 +58,8 @@ def create_study(
             (draft / name).rename(folder / name)
 
 
-def write_pipeline(folder: Path) -> None:
-    pipeline = PIPELINE.text()
+def write_pipeline(folder: Path, has_model: bool = True) -> None:
+    pipeline = replace(PIPELINE, has_model=has_model).text()
     write_text(folder / "dvc.yaml", pipeline)
     (folder / "stages").mkdir()
     for script in set(re.findall(r"stages/\w+\.py", pipeline)):

@@ -41,7 +41,7 @@ def upgrade_study(folder: Path) -> list[str]:
         except YAMLError as error:
             raise QheadError(f"params.yaml is not valid YAML: {error}") from None
         _keep_aside(folder, "dvc.yaml", "stages", "params.yaml")
-        write_pipeline(folder)
+        write_pipeline(folder, has_model=params.get("model") is not None)
         if stored == "1":
             _keep_meaning(params)
             with replacing(folder / "params.yaml") as draft:
@@ -61,17 +61,20 @@ def _keep_meaning(params: dict[str, Any]) -> None:
             for key, value in (CIRCUIT_OF_FORMAT_1 | {"gradient": gradient}).items():
                 circuit.setdefault(key, value)
 
-    # The headline was on accuracy, for the first twin, on the first data set that it had.
-    stats = params.setdefault("stats", {})
+    # The headline was on accuracy, and otherwise followed the order of the keys.
+    stats, data = params.setdefault("stats", {}), params.get("data") or {}
     stats.setdefault("metric", "accuracy")
+    subject = "quantum"
+    if params.get("model") is None and rivals:
+        subject = min(rivals, key=lambda name: (name != subject, rivals[name]["kind"] != "hybrid"))
+        stats.setdefault("model", subject)
     twins = [name for name, rival in rivals.items() if rival.get("kind") == "no_circuit"]
-    twins.sort(key=lambda name: rivals[name].get("of", "quantum") != "quantum")
+    twins.sort(key=lambda name: rivals[name].get("of", "quantum") != subject)
     if len(twins) > 1:
         stats.setdefault("twin", twins[0])
-    data = params.get("data") or {}
-    trained_on = (twins and rivals[twins[0]].get("datasets")) or data
-    if len(data) > 1:
-        names = [name for name in data if name in trained_on]
+    limits = [rivals.get(name, {}).get("datasets") or data for name in (subject, *twins[:1])]
+    names = [name for name in data if all(name in limit for limit in limits)]
+    if len(data) > 1 and names:
         stats.setdefault("dataset", min(names, key=lambda name: not data[name].get("large")))
 
 
