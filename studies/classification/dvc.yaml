@@ -147,7 +147,6 @@ stages:
       - ../../src/qhead/circuits
       - ../../src/qhead/training
       - ../../src/qhead/models
-      - ../../src/qhead/fitting
       - ../../src/qhead/stats
       - ../../src/qhead_papers
       - data/designs

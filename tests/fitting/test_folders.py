@@ -91,7 +91,7 @@ def test_the_manuals_own_kind_is_fitted_saved_and_opened_only_on_trust(tmp_path,
     assert len(fitted.trials["final"]) == 3
 
     folder = write(fitted, tmp_path / "model")
-    with pytest.raises(QheadError, match="my_models:NearestMean.*--trust-code"):
+    with pytest.raises(QheadError, match=r"my_models:NearestMean.*--trust-code"):
         load_model(folder)
     opened = load_model(folder, trust_code=True).model
     np.testing.assert_allclose(

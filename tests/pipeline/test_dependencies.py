@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 from qhead.base.own_code import source_files
+from qhead.report.sections.method import DECISIVE
 from qhead.study import tracking
 from qhead.study.params import Params
 from studies import ROOT
@@ -57,14 +58,15 @@ def test_a_stage_depends_on_exactly_the_code_that_it_imports(name):
     stage = STAGES[name]
     script = Path(stage["cmd"].split()[1])
     assert {script.as_posix(), script.with_name("layout.py").as_posix()} <= set(stage["deps"])
-    library = [re.fullmatch(r"(?:\$\{library\}|.*src/qhead)/?(\w*)", dep) for dep in stage["deps"]]
-    declared = {match[1] for match in library if match}
+    library = [re.fullmatch(r".*src/qhead(?:/(\w+))?", dep) for dep in stage["deps"]]
+    declared = {match[1] or "" for match in library if match}
     if script.name in ("plan.py", "design.py"):
         assert declared == {""}  # they read every package's block
     elif script.name == "train.py":
         assert not declared  # its design holds a hash of its code
     else:
-        assert declared == folders_used(ROOT / "stages" / script.name)
+        fingerprinted = DECISIVE if script.name == "report.py" else ()
+        assert declared == folders_used(ROOT / "stages" / script.name) | set(fingerprinted)
 
 
 def test_each_pipeline_is_as_its_definition_writes_it():

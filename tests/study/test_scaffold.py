@@ -3,9 +3,8 @@ from sklearn.datasets import load_iris
 from typer.testing import CliRunner
 
 from qhead.base.errors import QheadError
-from qhead.base.settings import read_settings
 from qhead.cli.main import app
-from qhead.study.params import Params
+from qhead.study.params import read_params
 
 
 def init(*arguments):
@@ -22,7 +21,7 @@ def table(tmp_path):
 
 def test_awkward_names_survive_into_the_parameters(tmp_path, table):
     assert "Label: ok?" in init(tmp_path, "--data", table)
-    params = read_settings(tmp_path / "params.yaml", Params)
+    params = read_params(tmp_path / "params.yaml")
     source = params.data["rows"]
     assert (source.text, source.label, source.positive) == (("# note: {{ x }}",), "ok?", "yes")
     assert (tmp_path / source.file).read_bytes() == table.read_bytes()
@@ -49,12 +48,25 @@ def test_the_label_in_other_words_is_no_input(tmp_path):
     flowers = iris.frame.assign(species=iris.target_names[iris.target])
     flowers.to_csv(tmp_path / "iris.csv", index=False)
     printed = init(tmp_path / "study", "--data", tmp_path / "iris.csv", "--label", "species")
-    assert f"Numbers: {', '.join(iris.feature_names)}\n" in printed
-    assert "Not used: target\n" in printed
+    source = read_params(tmp_path / "study/params.yaml").data["iris"]
+    assert source.numeric == tuple(iris.feature_names)
+    assert "target" in printed
 
 
 def test_numbers_can_be_chosen_over_a_column_of_notes(tmp_path):
     rows = [f"{row / 7},seen on day {row} of the trip,{row % 2}" for row in range(40)]
     (tmp_path / "t.csv").write_text("\n".join(["mass,notes,label", *rows]))
     printed = init(tmp_path / "study", "--data", tmp_path / "t.csv", "--numeric", "mass")
-    assert "Numbers: mass\n" in printed and "Not used: notes\n" in printed
+    assert read_params(tmp_path / "study/params.yaml").data["t"].inputs == ("mass",)
+    assert "notes" in printed
+
+
+def test_a_test_file_of_the_same_name_is_copied_beside_the_table(tmp_path):
+    for name, rows in (("a", range(60)), ("b", range(60, 90))):
+        (tmp_path / name).mkdir()
+        lines = [f"{row / 7},{row % 5 / 3},{row % 2}" for row in rows]
+        (tmp_path / name / "t.csv").write_text("\n".join(["mass,size,label", *lines]))
+    init(tmp_path / "study", "--data", tmp_path / "a/t.csv", "--test", tmp_path / "b/t.csv")
+    source = read_params(tmp_path / "study/params.yaml").data["t"]
+    copies = [(tmp_path / "study" / file).read_text() for file in source.files]
+    assert copies == [(tmp_path / name / "t.csv").read_text() for name in "ab"]

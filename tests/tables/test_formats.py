@@ -291,3 +291,9 @@ def test_a_comma_far_down_the_file_is_seen(write, load):
 def test_too_many_columns_are_refused(write, load, name, content):
     with pytest.raises(QheadError, match="over 10,000 columns"):
         load(write(content, name))
+
+
+def test_sums_grouped_in_thousands_need_no_question_beside_decimal_commas(write, load):
+    rows = [[f"{60 + n},5", f"{20 + n}.250", n % 2] for n in range(40)]
+    dataset = load(write([["weight", "income", "label"], *rows], delimiter=";"))
+    assert sorted(dataset.inputs["input_1"]) == [20_250 + 1000 * n for n in range(40)]

@@ -32,7 +32,7 @@ MEASURES = {
     ),
     "gradients": (
         "Measure the variance of each circuit's gradient at each width",
-        f"{MODEL_CODE} stats",
+        f"{MODEL_CODE} fitting stats",
         [],
         ["gradient_variance"],
     ),
@@ -165,7 +165,7 @@ class Pipeline:
             "stats": self._stage(
                 "Score every run, compare the models, and judge any paper's claims",
                 "stats.py",
-                f"tables {MODEL_CODE} fitting stats",
+                f"tables {MODEL_CODE} stats",
                 deps=[*described, *measured, *self.evidence],
                 params=["stats", "study", "data", "encoder", "features", "train"],
                 outs=[{"metrics": {"cache": False}}],

@@ -102,12 +102,16 @@ def decimal_mark(cells: pd.DataFrame, separator: str | None, source: object, ask
         proofs = {mark: count + own[mark].sum() for mark, count in proofs.items()}
         for mark, other in (".,", ",."):
             unsure = own[other] | (abs(point - comma) > 0) & ~own[mark].any()
-            for line, cell in column[unsure & column.str.contains(other, regex=False)][:1].items():
-                doubts.append((mark, f"line {line}: {cell} in {name}", own[other].any()))
+            marked = column[unsure & column.str.contains(other, regex=False)]
+            # Values that are all like 2.144 are as likely to be decimals. Sums like 58.500 are not.
+            is_grouped = (separator, mark) == (",", ".") or not marked.str.match(r"\D*\d\D").all()
+            for line, cell in marked[:1].items():
+                doubts.append(
+                    (mark, f"line {line}: {cell} in {name}", is_grouped and not own[other].any())
+                )
     best = "," if proofs[","] > proofs["."] else "."
     is_open = proofs["."] == proofs[","]
-    for mark, cell, is_contrary in doubts:
-        is_thousands = separator == "," and best == "." and not is_contrary
+    for mark, cell, is_thousands in doubts:
         if (mark == best and (is_open or (ask and not is_thousands))) or (
             is_open and separator == ";"
         ):
