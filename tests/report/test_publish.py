@@ -131,7 +131,7 @@ def test_a_users_text_stays_text():
     ]
     assert r"| =1+1\|\<b\>\*x\*\_\$a\$ \\end 5% 猫 |" in to_markdown(table)
     escaped = r"=1+1\textbar{}\textless{}b\textgreater{}{*}x{*}\_\$a\$ \textbackslash{}end 5\% "
-    assert escaped + "{[}U+732B] &" in to_latex(table, "t")
+    assert escaped + "{[}U+732B] & $-$1.20" in to_latex(table, "t")
 
     name = r"$\frac$ <b> 1.23456 id=\"a_1\" font-family: x"
     plot = Plot(name, Axis(), ["_row"])

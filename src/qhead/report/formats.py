@@ -83,7 +83,7 @@ def to_latex(table: Table, label: str) -> str:
         lines = [rf"{{{style}\begin{{longtable}}{{{shape}}}", rf"{caption} \\", *head]
         lines += [r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}}"]
     else:
-        lines = [rf"\begin{{table*}}[htbp]\centering{style}", caption]
+        lines = [rf"\begin{{table*}}[htbp]\centering{style}", caption + r"\smallskip"]
         lines += [rf"\begin{{tabular}}{{{shape}}}", *head, *body, r"\end{tabular}\end{table*}"]
     return "\n".join([*lines, ""])
 
@@ -105,6 +105,7 @@ def markdown(text: str) -> str:
 
 def latex(text: str) -> str:
     escaped = "".join(LATEX.get(letter, letter) for letter in _settable(text))
+    escaped = re.sub(r"(?<![^ (])-(?=\d)", "$-$", escaped)
     return re.sub("-(?=-)", "-{}", escaped)  # two hyphens would join into a dash
 
 
@@ -122,7 +123,7 @@ def _column_letters(columns: Sequence[Sequence[str]]) -> tuple[str, list[int]]:
     for most in range(max(cells), 1, -1):
         size = "small" if most > 30 else "scriptsize"
         choices.append((size, [min(own, most) for own in cells]))
-    fitting = (own for own in choices if sum(own[1]) + 2 * len(columns) <= LINE_LETTERS[own[0]])
+    fitting = (own for own in choices if sum(own[1]) + 1.5 * len(columns) <= LINE_LETTERS[own[0]])
     return next(fitting, choices[-1])
 
 

@@ -20,9 +20,10 @@ Saver = Callable[[str, str, int, Path], None]
 MANIFEST = ".qhead-published.json"
 PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \usepackage[margin=2cm]{geometry}
 \usepackage{array,booktabs,longtable}
-\setlength{\LTcapwidth}{\linewidth}
+\setlength{\LTcapwidth}{\textwidth}
 \begin{document}
 """
 CONTENTS = """\
