@@ -129,6 +129,18 @@ def test_further_splits_of_one_name_stay_apart():
     assert test_sets == {"few": 0, "few/qqp_large": 1, "many": 0, "many/qqp_large": 0}
 
 
+def test_searches_absent_controls_and_convergence_come_from_the_run_folders():
+    rivals = {**RIVALS, "mlp": {"kind": "mlp", "learning_rate": [0.1, 0.01]}}
+    model = {"qubits": 2, "layers": 0}
+    analyse({"toy": pairs()}, model=model, rivals=rivals, rules=[], unconverged=["mlp"])
+    search = table("search")
+    assert search["settings"].tolist() == ["learning_rate=0.1", "learning_rate=0.01"]
+    assert search["fold"].isna().all() and search["chosen"].tolist() == [True, False]
+    mlp = table("models").set_index("model").loc["mlp"]
+    assert (mlp["chosen"], mlp["unconverged"]) == ("learning_rate=0.1", 3)
+    assert table("absent")["model"].tolist() == ["separable", "frozen"]
+
+
 def test_a_study_without_controls_says_so():
     summary = analyse({"toy": pairs()}, rivals={}, rules=[])
     assert summary["verdict"] is summary["difference"] is None and summary["toy_accuracy"] > 0.7

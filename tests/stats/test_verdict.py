@@ -228,6 +228,26 @@ def test_any_primary_metric_gives_a_verdict(metric):
     assert (row["metric"], row["verdict"], row["twin_verdict"]) == (metric, "better", "better")
 
 
+def test_an_undefined_metric_gives_no_verdict_and_strict_json():
+    dataset = table(100)
+    dataset.rows.loc[dataset.rows["split"] == "test", "label"] = 0
+    settings = StatsSettings(metric="auroc")
+    found = study({"quantum": 0.9, "no_circuit": 0.5}, dataset, settings=settings)
+    assert (found.verdict["verdict"], found.verdict["needs"]) == ("inconclusive", "rows")
+    assert found.summary["lead"] is None and "a class has fewer" in said(found.verdict)
+    found.write(Path("metrics"))
+
+
+def test_a_circuit_that_gives_one_answer_still_loses():
+    dataset = table()
+    zeros = {"test": np.eye(2)[np.zeros(2000, int)]}
+    every = [Run(design("quantum"), seed, "toy", 9, zeros) for seed in range(3)]
+    every.append(Run(design("majority", role="rule"), 0, "toy", 1, zeros))
+    assert "same answer" in analyse({"toy": dataset}, every, StatsSettings()).verdict["note"]
+    every += runs(dataset, "mlp", 0.8)
+    assert analyse({"toy": dataset}, every, StatsSettings()).verdict["verdict"] == "worse"
+
+
 def test_a_class_is_rare_past_four_to_one():
     assert not has_rare_class([0] * 8 + [1] * 2) and has_rare_class([0] * 9 + [1] * 2)
     assert not has_rare_class(np.arange(100) % 20)

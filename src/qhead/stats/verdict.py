@@ -137,7 +137,8 @@ class Contest:
         """If the leads stayed as they were measured."""
         alone, helped = self._rows_factor(1), self._rows_factor(MORE_SEEDS)
         if helped is None or helped == 1:
-            return {"needs": "seeds"}
+            is_short = self.model.estimate(self.metric).rows_short > 1
+            return {"needs": "rows" if is_short else "seeds"}
         is_enough = alone is not None and alone <= 2 * helped
         rows = len(self.model.on.labels) * (alone if alone and is_enough else helped)
         step = 10 ** max(floor(log10(rows)) - 1, 0)  # two figures are all that it is good for

@@ -24,6 +24,7 @@ ANSWERS = {
     "inconclusive": "This study cannot tell whether the circuit helped.",
 }
 REMEDIES = {
+    "rows": "It needs more test rows.",
     "seeds": "It needs more seeds, rather than more rows.",
     "epochs": "Raise train.epochs, or search train.learning_rate.",
     "twin": "Add a rival of kind no_circuit.",

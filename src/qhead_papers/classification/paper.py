@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from qhead.models.design import Design
-from qhead.stats.claims.evidence import Figure, Protocol
+from qhead.stats.claims.evidence import Figure, PaperProtocol
 
 NARROWEST, WIDEST = 2, 10
 BASELINES = ("linear", "mlp")
 
-PROTOCOL = Protocol(
+PROTOCOL = PaperProtocol(
     {
         "data": {name: {"corpus": name} for name in ("imdb", "spam", "sst2", "yelp", "twitter")},
         "encoder": {

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from qhead.circuits.settings import CircuitSettings
 from qhead.models.design import Design
 from qhead.models.networks.quantum import Hybrid
-from qhead.stats.claims.evidence import Figure, Protocol
+from qhead.stats.claims.evidence import Figure, PaperProtocol
 
-PROTOCOL = Protocol(
+PROTOCOL = PaperProtocol(
     {
         "data": {
             "mrpc": {"corpus": "mrpc"},

@@ -35,7 +35,7 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Protocol:
+class PaperProtocol:
     """The blocks of params.yaml under which a study tests the paper, and not something like it."""
 
     params: Mapping[str, Any]
@@ -75,7 +75,7 @@ class Evidence:
     def settings(self) -> StatsSettings:
         return self.results.settings
 
-    def result(self, model: str, test_set: str, protocol: Protocol) -> Result:
+    def result(self, model: str, test_set: str, protocol: PaperProtocol) -> Result:
         """Raises `Untestable` unless the model was run there as the protocol says."""
         result = self.results.tests.get(test_set, {}).get(model)
         if result is None:

@@ -45,9 +45,9 @@ def ledger(claims: Sequence[Claim[Source]], source: Source) -> dict[str, list[Ro
 
 def decide(parts: list[Part]) -> Row:
     """A claim needs all of its parts, so one that is refuted refutes it."""
-    ranking = (NOT_SUPPORTED, INCONCLUSIVE, SUPPORTED, NOT_TESTED)
+    precedence = (NOT_SUPPORTED, INCONCLUSIVE, SUPPORTED, NOT_TESTED)
     deciding = [part for part in parts if part.verdict]
-    shown = min(deciding, key=lambda part: ranking.index(part.verdict))
+    shown = min(deciding, key=lambda part: precedence.index(part.verdict))
     lacking = [part.reason for part in deciding if part.verdict == NOT_TESTED]
     verdict = INCONCLUSIVE if shown.verdict == SUPPORTED and lacking else shown.verdict
 
