@@ -6,8 +6,10 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: demo test lint bench
 
 demo: .venv/installed
-	test -d demo || qhead init demo --sample
-	cd demo && qhead upgrade > /dev/null && qhead run
+	test -d demo/text || qhead init demo/text --sample
+	test -d demo/table || qhead init demo/table --known circuit_labels
+	cd demo/text && qhead upgrade > /dev/null && qhead run
+	cd demo/table && qhead upgrade > /dev/null && qhead run
 
 test: .venv/installed
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -94,6 +94,8 @@ stats:
 
 # Scoring the trained circuits as a device would run them.
 hardware:
+  dataset: qqp
+  further_tests: [paws]
   seeds: 3
   one_qubit_error: 0.0005
   two_qubit_error: 0.005

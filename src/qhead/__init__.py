@@ -5,24 +5,41 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qhead.circuits.layer import CircuitLayer
+    from qhead.circuits.torch_layer import TorchLayer
     from qhead.inference.estimator import HybridClassifier
+    from qhead.inference.kernels import FidelityKernelClassifier, ProjectedKernelClassifier
     from qhead.inference.predictor import load
     from qhead.models.model import Model
     from qhead.study.comparison import compare
+    from qhead.study.known import known_table
 
-__all__ = ["CircuitLayer", "HybridClassifier", "Model", "compare", "load"]
+__all__ = [
+    "CircuitLayer",
+    "FidelityKernelClassifier",
+    "HybridClassifier",
+    "Model",
+    "ProjectedKernelClassifier",
+    "TorchLayer",
+    "compare",
+    "known_table",
+    "load",
+]
 
 # Imported on first use, so that `qhead --help` and the light stages never wait for torch.
 _HOMES = {
-    "CircuitLayer": "qhead.circuits.layer",
-    "HybridClassifier": "qhead.inference.estimator",
-    "Model": "qhead.models.model",
-    "compare": "qhead.study.comparison",
-    "load": "qhead.inference.predictor",
+    "CircuitLayer": "circuits.layer",
+    "FidelityKernelClassifier": "inference.kernels",
+    "HybridClassifier": "inference.estimator",
+    "Model": "models.model",
+    "ProjectedKernelClassifier": "inference.kernels",
+    "TorchLayer": "circuits.torch_layer",
+    "compare": "study.comparison",
+    "known_table": "study.known",
+    "load": "inference.predictor",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'qhead' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"qhead.{_HOMES[name]}"), name)

@@ -1,7 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pennylane as qml
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import load_iris, load_wine
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -62,3 +64,19 @@ def test_fits_on_threads_keep_to_their_seeds():
 def test_shots_imply_parameter_shifts():
     model = HybridClassifier(qubits=2, layers=1, shots=50, epochs=1, updates_per_epoch=2)
     assert model.fit(*load_iris(return_X_y=True)).head_.circuit.execution.shots == 50
+
+
+def test_the_ansatz_may_be_a_function():
+    def turns(inputs, weights):
+        qml.AngleEmbedding(inputs, range(2))
+        qml.BasicEntanglerLayers(weights, range(2))
+
+    features, labels = load_iris(return_X_y=True)
+    model = HybridClassifier(2, 3, ansatz=turns, epochs=5, learning_rate=0.02, random_state=0)
+    assert clone(model).fit(features, labels).head_.circuit.weights.shape == (3, 2)
+
+
+def test_a_continuous_target_is_refused_as_such():
+    features, _ = load_iris(return_X_y=True)
+    with pytest.raises(QheadError, match="continuous"):
+        HybridClassifier(qubits=2).fit(features[:, 1:], features[:, 0])

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ import qhead
 from qhead.tables.dataset import Dataset
 from studies import Study
 
-ANALYSIS = {"entanglement", "hardware", "stats", "report"}
+PLANNING = {"plan", "design"}
+ANALYSIS = {"collect", "entanglement", "hardware", "stats", "report"}
 CIRCUITS = {"train_quantum@0", "train@frozen-0"}
 MODEL = "data/runs/quantum/0/sample"
 
@@ -20,7 +22,7 @@ MODEL = "data/runs/quantum/0/sample"
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     home = tmp_path_factory.mktemp("sample")
-    Study(home).run("qhead init study --sample")
+    Study(home).run("qhead init study --sample --folds 0")
     study = Study(home / "study")
     study.set(
         seeds=[0],
@@ -60,7 +62,7 @@ def test_dvc_plots_draws_the_learning_curve(study):
 
 
 def test_an_experiment_retrains_only_the_circuit(study, finished, tmp_path):
-    assert study.stages_run("dvc exp run -S model.layers=2") == {"plan", *CIRCUITS, *ANALYSIS}
+    assert study.stages_run("dvc exp run -S model.layers=2") == {*PLANNING, *CIRCUITS, *ANALYSIS}
     assert study.json(f"{MODEL}/model.json")["design"]["circuit"]["weight_shape"] == [2, 4, 3]
     changes = json.loads(study.run("dvc metrics diff --json"))
     assert changes["metrics/summary.json"]
@@ -76,14 +78,19 @@ def test_an_experiment_retrains_only_the_circuit(study, finished, tmp_path):
     queued.run("dvc exp apply shallow")
     assert queued.table("metrics/runs.csv") == study.table("metrics/runs.csv")
 
-    assert study.stages_run("dvc exp run -S model.layers=3") <= {"plan", "stats"}
+    assert study.stages_run("dvc exp run -S model.layers=3") <= {*PLANNING, "stats"}
     assert study.results() == finished.results()
 
 
 def test_another_ansatz_retrains_only_the_circuit(study):
     ran = study.stages_run("dvc exp run -S model.ansatz=hardware_efficient")
-    assert ran == {"plan", *CIRCUITS, *ANALYSIS}
+    assert ran == {*PLANNING, *CIRCUITS, *ANALYSIS}
     assert study.table("metrics/models.csv")[0]["angles"] == "24"
+
+
+def test_other_features_retrain_only_the_models_that_read_them(study):
+    ran = study.stages_run("dvc exp run -S +features.plus.components=8 collect")
+    assert ran == {*PLANNING, "pca"}
 
 
 def test_editing_an_own_circuit_reruns_just_its_stages(study):
@@ -98,8 +105,10 @@ def turns(weights, wires):
     study.set(model={"qubits": 4, "layers": 1, "ansatz": "my_circuits:turns"})
     study.run("qhead run train_quantum train")
     (study.folder / "my_circuits.py").write_text(source.replace("RY", "RX"))
-    assert study.stages_run("dvc repro train_quantum train") == {"plan", *CIRCUITS}
-    gates = study.json("data/runs/frozen/0/sample/model.json")["design"]["circuit"]["gates"]
+    assert study.stages_run("dvc repro train_quantum train") == {*PLANNING, *CIRCUITS}
+    gates = study.json("data/designs/frozen.json")["candidates"]["sample"][0]["design"]["circuit"][
+        "gates"
+    ]
     assert gates[-1][0] == "RX"
 
 
@@ -121,16 +130,17 @@ def test_a_count_of_seeds_is_told_to_be_a_list(study):
 
 
 def test_a_removed_seed_and_model_leave_the_report(study):
-    study.set(seeds=[1], rivals={"no_circuit": {"kind": "no_circuit"}})
+    study.set(seeds=["1-2"], rivals={"no_circuit": {"kind": "no_circuit"}})
     study.run("qhead run")
     runs = [(run["model"], run["seed"]) for run in study.table("metrics/runs.csv")]
-    assert runs == [("quantum", "1"), ("no_circuit", "1"), ("majority", "0")]
-    assert '"frozen"' not in (study.folder / "report/index.html").read_text()
+    assert runs == [*product(("quantum", "no_circuit"), "12"), ("majority", "0")]
+    assert not (study.folder / "data/runs/frozen").exists()
+    assert "<code>frozen</code>" not in (study.folder / "report/index.html").read_text()
 
 
 @pytest.mark.parametrize("finish", ["dvc repro", "qhead run"])
 def test_a_killed_run_is_finished_with_the_same_bytes(study, finished, finish):
-    study.run("rm -r .dvc/cache data/runs metrics")
+    study.run("rm -r .dvc/cache data/fits data/runs metrics")
     process = study.start("exec dvc repro")
     assert any("Running stage 'train@frozen-0'" in line for line in process.stdout)
     os.killpg(process.pid, signal.SIGKILL)

@@ -61,6 +61,9 @@ def _keep_meaning(params: dict[str, Any]) -> None:
             for key, value in (CIRCUIT_OF_FORMAT_1 | {"gradient": gradient}).items():
                 circuit.setdefault(key, value)
 
+    if any(source.get("paws") for source in (params.get("data") or {}).values()):
+        params.setdefault("hardware", {}).setdefault("further_tests", ["paws"])
+
     # The headline was on accuracy, and otherwise followed the order of the keys.
     stats, data = params.setdefault("stats", {}), params.get("data") or {}
     stats.setdefault("metric", "accuracy")
