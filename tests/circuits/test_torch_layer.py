@@ -179,6 +179,36 @@ def test_rows_batches_and_amplitudes(function, width):
     assert_same(node(function), {"weights": 3}, width=width, by_row=function is one_row)
 
 
+@pytest.mark.parametrize("wires", [[0, 1], [2, 0], [2, 1], [1], [1, 2, 0]])
+def test_amplitudes_on_some_wires_run_fast(wires):
+    def circuit(inputs, weights):
+        for wire in {*WIRES} - {*wires}:
+            qml.RY(weights[wire], wire)
+        qml.AmplitudeEmbedding(torch.nn.functional.normalize(inputs, dim=-1), wires)
+        qml.BasicEntanglerLayers(weights[None], WIRES, rotation=qml.RY)
+        return qml.probs(WIRES)
+
+    assert_same(node(circuit), {"weights": 3}, width=2 ** len(wires))
+
+
+@pytest.mark.parametrize(
+    "angles",
+    [
+        lambda x, w: torch.nn.functional.linear(x, torch.outer(w, w + 1), w).clamp(min=0.5),
+        lambda x, w: torch.softmax(x * w, dim=-1) * torch.linalg.norm(x, 1, dim=-1, keepdim=True),
+        lambda x, w: torch.nn.functional.pad(x[:, :2], (0, 1)) + w.to(x.device).clone(),
+        lambda x, w: (x.transpose(0, 1)[:1].t().repeat(1, 3) * w.unsqueeze(0)).atan(),
+        lambda x, w: torch.cat(torch.split(x, 2, dim=1)[::-1], dim=1).pow(2) - w,
+    ],
+)
+def test_torchs_idioms(angles):
+    def circuit(inputs, weights):
+        qml.AngleEmbedding(angles(inputs, weights), WIRES)
+        return every_z()
+
+    assert_same(node(circuit), {"weights": 3})
+
+
 def test_a_function_that_mixes_rows_is_refused():
     def centred(inputs, weights):
         return measuring(every_z)(inputs - inputs.mean(0), weights)

@@ -103,8 +103,11 @@ class DeviceBackend:
         for readout in self._readouts:
             wanted = [qml.probs(range(self.circuit.qubits))]
             (chances,) = self._execute(inputs, weights, readout.gates, wanted, method)
-            values = torch.from_numpy(readout.values(outcomes))
-            parts.append(torch.as_tensor(chances).double().reshape(-1, len(outcomes)) @ values)
+            chances = torch.as_tensor(chances).double().reshape(-1, len(outcomes))
+            pieces = readout.in_pieces(outcomes)
+            parts.append(
+                sum(chances[:, some] @ torch.from_numpy(values) for some, values in pieces)
+            )
         return torch.stack(parts).sum(dim=0)
 
     def _sample(self, rng: np.random.Generator, inputs: Tensor, weights: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """How a device reads observables: it turns each wire's axis onto Z, and looks at the bits."""
 
+from collections.abc import Iterator
 from math import pi
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from qhead.circuits.description import Angle, Circuit, Gate, Term
 
+VALUES_AT_ONCE = 2**22
 ONTO_Z = {
     "X": Gate("RY", (), Angle("constant", offset=-pi / 2)),
     "Y": Gate("RX", (), Angle("constant", offset=pi / 2)),
@@ -47,6 +49,11 @@ class Readout:
         values = np.zeros((len(outcomes), self._outputs))
         values[:, self._served] = np.add.reduceat(terms, self._starts, axis=1)
         return values
+
+    def in_pieces(self, outcomes: NDArray[np.int64]) -> Iterator[tuple[NDArray, NDArray]]:
+        """Some of the outcomes at a time, with their values: `probs` has a term for each."""
+        count = 1 + len(outcomes) * len(self._coefficients) // VALUES_AT_ONCE
+        return ((piece, self.values(piece)) for piece in np.array_split(outcomes, count))
 
 
 def readouts(circuit: Circuit) -> list[Readout]:

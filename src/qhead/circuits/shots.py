@@ -24,8 +24,8 @@ class Sampler:
             is_broken = ~np.isfinite(chances.sum(axis=1))
             chances[is_broken] = 1
             counts = _count_outcomes(chances, shots, rng)
-            seen = np.flatnonzero(counts.any(axis=0))
-            totals = counts[:, seen].astype(np.float64) @ readout.values(seen)
+            pieces = readout.in_pieces(np.flatnonzero(counts.any(axis=0)))
+            totals = sum(counts[:, seen].astype(np.float64) @ values for seen, values in pieces)
             estimates.append(np.where(is_broken[:, None], np.nan, totals / shots))
         return np.sum(estimates, axis=0)
 

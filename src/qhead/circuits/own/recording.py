@@ -10,7 +10,8 @@ import pennylane as qml
 
 from qhead.base.errors import QheadError
 from qhead.base.own_code import locate
-from qhead.circuits.description import Angle, Circuit, Foreign, Gate, Observable
+from qhead.circuits.description import Circuit, Foreign, Gate, Observable
+from qhead.circuits.own.amplitudes import starting_from_amplitudes
 from qhead.circuits.own.decompose import decompose, defer_measurements
 from qhead.circuits.own.function import Layout, OwnFunction
 from qhead.circuits.own.measurements import measurements_in, observables_of
@@ -86,7 +87,7 @@ def record(own: OwnFunction, layout: Layout) -> Recording:
             message = f"{where}: {name} on wires {item.wires.tolist()}: {error}"
             raise TraceError(message, len(queue) + len(steps)) from error
     circuit = replace(start, weight_shape=layout.weight_shape, formulas=tuple(recorder.formulas))
-    circuit = _starting_from_amplitudes(circuit.with_operations(steps))
+    circuit = starting_from_amplitudes(circuit.with_operations(steps))
     circuit, sizes = circuit.measuring(tuple(chain(*groups))), list(map(len, groups))
     return Recording(
         circuit, layout, returned, sizes, call.transforms, recorder.bits, recorder.wants_more
@@ -135,16 +136,6 @@ def _observables(measurement: Any, collapsed: set[int]) -> list[Observable]:
         if any(term.axes.get(wire, "Z") != "Z" for wire in collapsed):
             raise ValueError("a wire that was measured earlier can be read only along Z.")
     return observables
-
-
-def _starting_from_amplitudes(circuit: Circuit) -> Circuit:
-    """A first step that loads the inputs as they are is our own amplitude encoding."""
-    inputs = tuple(Angle("input", index) for index in range(circuit.inputs))
-    wires = tuple(range(circuit.qubits))
-    encoding = Foreign("StatePrep", wires, 0, inputs, (1, len(inputs)), False)
-    rest = replace(circuit, foreign=circuit.foreign[1:])
-    is_ours = circuit.foreign[:1] == (encoding,) and not rest.used("input")
-    return replace(rest, start="amplitudes") if is_ours else circuit
 
 
 class _Queue(qml.queuing.AnnotatedQueue):

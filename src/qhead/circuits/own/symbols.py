@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from qhead.circuits.description import FUNCTIONS, Angle, Formula
+from qhead.circuits.own.torch_names import SPELLINGS, TensorLike, renamed
 
 # Functions that a formula spells with others.
 REWRITTEN: dict[str, Callable[..., Any]] = {
@@ -21,30 +22,8 @@ REWRITTEN: dict[str, Callable[..., Any]] = {
     "positive": lambda a: a,
     "conjugate": lambda a: a,
     "square": lambda a: a * a,
-    "clip": lambda a, low, high: np.minimum(np.maximum(a, low), high),
+    "clip": SPELLINGS["clip"],
 }
-TORCH_NAMES = {"cat": "concatenate", "clamp": "clip", "mul": "multiply", "div": "divide"}
-ALIASES = ("abs", "pow", "asin", "acos", "atan")  # torch's names, which NumPy has too
-TORCH_ONLY: dict[str, Callable[..., Any]] = {
-    "sigmoid": lambda a: (1 + np.tanh(a / 2)) / 2,
-    "relu": lambda a, inplace=False: np.maximum(a, 0),
-    "sub": np.subtract,
-    "neg": np.negative,
-    "norm": lambda a, p=2, axis=None, keepdims=False, **_: np.sqrt(
-        np.sum(a * a, axis=axis, keepdims=keepdims)
-    ),
-    "unsqueeze": np.expand_dims,
-    "flatten": np.ravel,
-    "chunk": lambda a, chunks, axis=0: np.array_split(a, chunks, axis),
-    "split": lambda a, size, axis=0: np.split(a, range(size, a.shape[axis], size), axis),
-    "unbind": lambda a, axis=0: tuple(np.moveaxis(a, axis, 0)),
-    "permute": lambda a, *axes: np.transpose(a, np.ravel(axes)),
-    "dim": np.ndim,
-    "numel": np.size,
-    **dict.fromkeys(("to", "type", "float", "double", "cpu", "contiguous"), lambda a, *_, **__: a),
-    "clone": lambda a: a.copy() if isinstance(a, np.ndarray) else a,
-}
-TORCH_KEYWORDS = {"dim": "axis", "keepdim": "keepdims"}
 
 
 class Untraceable(TypeError):
@@ -133,7 +112,7 @@ class _Recorded:
 
     def __getattr__(self, name: str) -> Any:
         # Torch users write `x.sin()`, and so does np.sin for each object in a plain array.
-        if name not in {*FUNCTIONS, *REWRITTEN, *TORCH_ONLY, *TORCH_NAMES, *ALIASES}:
+        if name not in {*FUNCTIONS, *REWRITTEN, *SPELLINGS}:
             raise AttributeError(f"a traced input or weight has no attribute {name}")
         return partial(_as_in_torch, name, self)
 
@@ -152,9 +131,9 @@ class _Recorded:
     def __array_function__(self, function: Any, types: Any, values: Any, options: Any) -> Any:
         # Left alone, np.stack and its like return plain arrays, on which recording would stop.
         if function is np.clip:
-            return REWRITTEN["clip"](*values)
-        if function is np.linalg.norm and len(values) == 1 and not options:
-            return np.sqrt(np.sum(np.square(values[0])))
+            return SPELLINGS["clip"](*values, **options)
+        if function is np.linalg.norm:
+            return SPELLINGS["norm"](*values, **options)
         return _wrapped(function._implementation(*values, **options))
 
     @classmethod
@@ -163,14 +142,10 @@ class _Recorded:
 
 
 def _as_in_torch(name: str, *values: Any, **options: Any) -> Any:
-    same = TORCH_ONLY.get(name) or getattr(np, TORCH_NAMES.get(name, name), None)
+    same = SPELLINGS.get(name) or getattr(np, name, None)
     if same is None:
         raise Untraceable(f"torch.{name}")
-    return same(*values, **_renamed(options))
-
-
-def _renamed(options: dict[str, Any]) -> dict[str, Any]:
-    return {TORCH_KEYWORDS.get(key, key): value for key, value in options.items()}
+    return same(*values, **renamed(options))
 
 
 def _wrapped(result: Any) -> Any:
@@ -178,16 +153,7 @@ def _wrapped(result: Any) -> Any:
     return result.view(Symbols) if is_symbolic else result
 
 
-class _Size(int):
-    """NumPy's `array.size`, which can also be called as torch's is."""
-
-    shape: tuple[int, ...]
-
-    def __call__(self, dim: int | None = None) -> Any:
-        return self.shape if dim is None else self.shape[dim]
-
-
-class Symbols(_Recorded, np.ndarray):
+class Symbols(_Recorded, TensorLike):
     """An array of `Symbol`, which a function may treat as NumPy's or as torch's."""
 
     def __getitem__(self, key: Any) -> Any:
@@ -198,27 +164,12 @@ class Symbols(_Recorded, np.ndarray):
                 first.recorder.wants_more = True
         return part
 
-    @property
-    def size(self) -> _Size:
-        size = _Size(super().size)
-        size.shape = self.shape
-        return size
-
-    def view(self, *shape: Any, **options: Any) -> Any:
-        is_shape = shape and isinstance(shape[0], int | tuple | list)
-        return self.reshape(*shape) if is_shape else super().view(*shape, **options)
-
-    def sum(self, *values: Any, **options: Any) -> Any:
-        return super().sum(*values, **_renamed(options))
-
-    def mean(self, *values: Any, **options: Any) -> Any:
-        return super().mean(*values, **_renamed(options))
-
 
 class Symbol(_Recorded, NDArrayOperatorsMixin):
     shape = ()
     ndim = 0
     dtype = np.dtype(object)
+    device = "cpu"
 
     def __init__(self, recorder: Recorder, angle: Angle) -> None:
         self.recorder = recorder

@@ -15,11 +15,12 @@ from qhead.base.errors import QheadError
 from qhead.base.own_code import locate
 from qhead.circuits.angles import Unshared, unit_rows
 from qhead.circuits.description import Circuit, Term
-from qhead.circuits.devices import DeviceBackend, queue_circuit
+from qhead.circuits.devices import queue_circuit
 from qhead.circuits.execution import Execution
 from qhead.circuits.own.function import OwnFunction
 from qhead.circuits.own.measurements import flattened
 from qhead.circuits.own.recording import Call, Recording
+from qhead.circuits.runner import Runner
 
 # The narrow range suits functions such as arcsin and sqrt, which the wide one may leave undefined.
 RANGES = ((0.1, 0.9), (-np.pi, np.pi))
@@ -90,11 +91,12 @@ class _Check:
 
     @torch.no_grad()
     def ours(self, inputs: Tensor, weights: Tensor) -> NDArray:
-        circuit, angles = self.unshared.circuit, self.unshared(inputs, weights)
         axes = tuple((Term(1.0, axis, (wire,)),) for axis, wire in self.axes)
-        readings = [replace(circuit, observables=o) for o in (axes, circuit.observables) if o]
-        execution = Execution(backend=self.backend)
-        return np.hstack([DeviceBackend(each, execution)(*angles, None) for each in readings])
+        readings = [
+            replace(self.circuit, observables=o) for o in (axes, self.circuit.observables) if o
+        ]
+        execution = Execution.able_to_run(self.circuit, otherwise="fast")
+        return np.hstack([Runner(each, execution).one(inputs, weights) for each in readings])
 
     def theirs(self, inputs: Tensor, weights: Tensor) -> NDArray:
         own = self.own
