@@ -99,16 +99,15 @@ class DeviceBackend:
         return torch.stack(torch.broadcast_tensors(*sums), dim=1)
 
     def _from_probabilities(self, inputs: Tensor, weights: Tensor, method: str | None) -> Tensor:
-        outcomes, parts = np.arange(2**self.circuit.qubits), []
+        outcomes = np.arange(2**self.circuit.qubits)
+        total = inputs.new_zeros(1, self.circuit.outputs)
         for readout in self._readouts:
             wanted = [qml.probs(range(self.circuit.qubits))]
             (chances,) = self._execute(inputs, weights, readout.gates, wanted, method)
             chances = torch.as_tensor(chances).double().reshape(-1, len(outcomes))
-            pieces = readout.in_pieces(outcomes)
-            parts.append(
-                sum(chances[:, some] @ torch.from_numpy(values) for some, values in pieces)
-            )
-        return torch.stack(parts).sum(dim=0)
+            for some, values in readout.in_pieces(outcomes):
+                total = total + chances[:, some] @ torch.from_numpy(values)
+        return total
 
     def _sample(self, rng: np.random.Generator, inputs: Tensor, weights: Tensor) -> Tensor:
         qubits, parts = self.circuit.qubits, []

@@ -39,7 +39,9 @@ class Runner:
         """
         if self._is_direct:
             return self.simulator(inputs, weights)
-        runs = zip(inputs, weights, generators or [None] * len(inputs), strict=True)
+        runs = zip(
+            inputs, weights, generators or [torch.default_generator] * len(inputs), strict=True
+        )
         return torch.stack([self.one(*run) for run in runs])
 
     def one(

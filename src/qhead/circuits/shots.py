@@ -30,10 +30,6 @@ class Sampler:
         return np.sum(estimates, axis=0)
 
 
-def sample_z(states: Tensor, shots: int, rng: np.random.Generator) -> NDArray[np.float64]:
-    return Sampler(Circuit(states.shape[1].bit_length() - 1, 0, (0,), ()))(states, shots, rng)
-
-
 def _count_outcomes(
     chances: NDArray[np.floating], shots: int, rng: np.random.Generator
 ) -> NDArray[np.int64]:

@@ -72,7 +72,7 @@ class OwnFunction:
 
     def arguments(self, layout: Layout, inputs: Any, weights: Any) -> dict[str, Any]:
         """Several arguments for the data, such as `x1` and `x2`, share the row equally."""
-        given = dict(self._sizes)
+        given: dict[str, Any] = dict(self._sizes)
         for index, name in enumerate(self.data):
             share = layout.width // len(self.data)
             given[name] = inputs[..., index * share : (index + 1) * share]

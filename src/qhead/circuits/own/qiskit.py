@@ -75,6 +75,7 @@ def _convert(
     values = {p.sympify(): symbol for p, symbol in zip(data + weights, symbols, strict=True)}
     read: dict[int, int] = {}
     gates = start.gates + tuple(_gates(program, values, read))
+    measured: tuple[Observable, ...]
     if observables is None:
         measured = tuple((Term(1.0, "Z", (read[bit],)),) for bit in sorted(read))
     else:

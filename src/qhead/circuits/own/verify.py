@@ -123,7 +123,10 @@ class _Check:
             )
 
     def _in_either_library(self, function: Callable[..., Any], *tensors: Tensor) -> Any:
-        versions = [[t.numpy().copy() for t in tensors], [t.clone() for t in tensors]]
+        versions: list[list[Any]] = [
+            [t.numpy().copy() for t in tensors],
+            [t.clone() for t in tensors],
+        ]
         first, second = reversed(versions) if self.prefers_torch else versions
         try:
             return function(*first)
