@@ -44,12 +44,12 @@ def test_a_name_takes_its_settings_and_the_seed():
         ({"estimator": "VotingClassifier"}, "cannot be built alone"),
         ({"estimator": 3}, "not a scikit-learn classifier"),
         ({"estimator": "SVC", "C": -1}, "tried could not be fitted: The 'C' parameter"),
-        ({"estimator": "KNeighborsClassifier", "n_neighbors": 500}, "tried could not be fitted"),
+        ({"estimator": "KNeighborsClassifier", "n_neighbors": 500}, "tried could not predict"),
     ],
 )
 def test_a_mistake_is_named(options, message):
     with pytest.raises(ValueError, match=message):
-        fitted(Scikit, **options)
+        fitted(Scikit, **options).probabilities(NEW)
 
 
 def test_loading_trusts_only_scikit_learns_classes():

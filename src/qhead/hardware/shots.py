@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -26,7 +27,7 @@ def sampled_outputs(
     Each count takes the first shots of one long run, as it would on a device.
     """
     simulator, bases, parts = Simulator(circuit), readouts(circuit), []
-    for rows in inputs.split(max(1, NUMBERS_AT_ONCE >> max(circuit.qubits, 12))):
+    for rows in inputs.split(max(1, NUMBERS_AT_ONCE // max(2**circuit.qubits, counts[-1]))):
         states = simulator.states(rows, weights).numpy()
         totals = np.zeros((len(counts), len(rows), circuit.outputs))
         for readout in bases:
@@ -45,12 +46,13 @@ def _tallies_so_far(
     (rows, outcomes), most = tallies.shape, counts[-1]
     stages = np.empty((len(counts), rows, outcomes))
     stages[-1] = tallies
-    shots = np.arange(tallies.size, dtype=np.int32).repeat(tallies.ravel())  # sorted, row by row
-    # One random order serves every row. Starting each at its own place leaves them uncorrelated.
-    order, starts = rng.permutation(most), rng.integers(most, size=(rows, 1))
+    shots = np.arange(tallies.size, dtype=np.int32).repeat(tallies.ravel()).reshape(rows, most)
+    # The shots are sorted, and one random order serves every row. Rolling each row by its own
+    # amount first leaves the rows uncorrelated.
+    windows = sliding_window_view(np.tile(shots, 2), most, axis=1)
+    rolled, order = windows[np.arange(rows), rng.integers(most, size=rows)], rng.permutation(most)
     for stage, (done, count) in enumerate(pairwise([0, *counts[:-1]])):
-        places = order[done:count] + starts
-        places -= most * ((places >= most) - np.arange(rows)[:, None])
-        more = np.bincount(shots[places].ravel(), minlength=tallies.size).reshape(rows, outcomes)
+        taken = rolled.take(order[done:count], axis=1)
+        more = np.bincount(taken.ravel(), minlength=tallies.size).reshape(rows, outcomes)
         stages[stage] = more + stages[stage - 1] if stage else more
     return stages

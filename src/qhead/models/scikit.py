@@ -1,6 +1,8 @@
 """Any of scikit-learn's classifiers as a kind of model."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from io import BytesIO
@@ -68,22 +70,26 @@ class Scikit(Model):
         unseeded = (k for k, v in settings.items() if k.endswith("random_state") and v is None)
         estimator.set_params(**dict.fromkeys(unseeded, seed))
         is_named = isinstance(self.options.estimator, str)
-        scales = is_named and not get_tags(estimator).input_tags.positive_only
-        self.input_map = InputMap.fit(
-            train.features, self.options.scaling if scales else "as_given"
-        )
         rows, weighting = self._weighted(train)
-        try:
-            with one_thread():
-                estimator.fit(self.input_map(rows.features), rows.labels, **weighting)
-                estimator.predict(self.input_map(rows.features[:1]))  # some check only now
-        except (ValueError, TypeError) as error:
-            raise QheadError(f"{self.design.name} could not be fitted: {error}") from None
+        with self._asking("be fitted"):
+            scales = is_named and not get_tags(estimator).input_tags.positive_only
+            scaling = self.options.scaling if scales else "as_given"
+            self.input_map = InputMap.fit(train.features, scaling)
+            estimator.fit(self.input_map(rows.features), rows.labels, **weighting)
         self.sharpness = 1.0
         if not hasattr(estimator, "predict_proba"):
             features, labels = validation if len(validation.labels) else train
             scores = self._scores(self.input_map(features))
             self.sharpness = fit_sharpness(scores, labels, row_weights(self, labels))
+
+    @contextmanager
+    def _asking(self, action: str) -> Iterator[None]:
+        """An estimator checks its settings against the rows only when it is used."""
+        try:
+            with one_thread():
+                yield
+        except (AttributeError, TypeError, ValueError) as error:
+            raise QheadError(f"{self.design.name} could not {action}: {error}") from None
 
     def _weighted(self, train: Examples) -> tuple[Examples, dict[str, Floats]]:
         """The rows and keywords that honour class weights: by repeating rows, if nothing else."""
@@ -111,7 +117,7 @@ class Scikit(Model):
     def _scores(self, inputs: Floats) -> Floats:
         """Led by the estimator's own answers, with which its probabilities need not agree."""
         estimator = self.estimator
-        with one_thread():
+        with self._asking("predict"):
             answers = estimator.predict(inputs).astype(np.int64)
             scores = np.eye(self.classes)[answers]
             if hasattr(estimator, "predict_proba"):
