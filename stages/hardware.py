@@ -34,7 +34,7 @@ def main() -> None:
 
     rows = []
     for run in progress([run for run in runs if allowed.get(run.design.name)], "Noise"):
-        design, head = run.design, run.load().model.head  # type: ignore[attr-defined]
+        design, head = run.design, run.load().model.head
         own = allowed[design.name]
         assert design.settings and own
         about = {"model": design.name, "ansatz": design.settings.ansatz, "seed": run.seed}

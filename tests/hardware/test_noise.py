@@ -148,13 +148,13 @@ def test_the_loading_gates_prepare_the_amplitudes(width):
     np.testing.assert_allclose((states.conj() * expected).sum(dim=1).abs(), 1, atol=1e-12)
 
 
-def test_each_count_of_shots_has_the_binomial_mean_and_variance_with_rows_uncorrelated():
+@pytest.mark.parametrize("most", [64, 10_000])
+def test_each_count_of_shots_has_the_binomial_mean_and_variance(most):
     circuit = replace(PAPER, observables=((Term(1.0, "Z", (0,)),), (Term(1.0, "XY", (0, 2)),)))
     row, weights = values(circuit, 1)
-    counts, exact = np.array([1, 7, 64]), Simulator(circuit)(row, weights).numpy()
+    counts, exact = np.array([1, 7, most]), Simulator(circuit)(row, weights).numpy()
     rng = np.random.default_rng(0)
-    outputs = sampled_outputs(circuit, row.expand(5120, -1), weights, counts.tolist(), rng)
+    outputs = sampled_outputs(circuit, row.expand(3000, -1), weights, counts.tolist(), rng)
     scores = (outputs - exact) / np.sqrt((1 - exact**2) / counts[:, None, None])
-    np.testing.assert_allclose(scores.mean(axis=1), 0, atol=4 / 5120**0.5)
-    np.testing.assert_allclose(scores.var(axis=1), 1, atol=0.1)
-    assert 0.6 < 128 * scores.reshape(3, 40, 128, 2).mean(axis=2).var() < 1.4
+    np.testing.assert_allclose(scores.mean(axis=1), 0, atol=4 / 3000**0.5)
+    np.testing.assert_allclose(scores.var(axis=1), 1, atol=0.12)

@@ -57,6 +57,7 @@ def trained(tmp_path_factory):
     write_json(folder / "data/runs.json", {"seeds": [4, 2], "models": listed})
     hardware = {"seeds": 1, "shots": [4096, 1], "scales": [0.01, 50], "trajectories": 32}
     params = {"hardware": hardware | {"further_tests": ["hard", "lost"]}, "model": CIRCUIT}
+    params |= {"seeds": [4, 2], "data": {"toy": {"corpus": "qqp"}}, "rivals": {}, "rules": []}
     (folder / "params.yaml").write_text(dump_yaml(params))
     return folder
 

@@ -94,7 +94,7 @@ class NoisyCircuit:
                     yield values, signs[stack, None]
 
         plain = self.simulator(rows, weights)
-        means = plain * (signs[~is_changed].sum(dim=0) / len(signs))
+        means = plain * (signs[np.flatnonzero(~is_changed)].sum(dim=0) / len(signs))
         if share:
             tried = rng.permutation(len(rows))[:TRIAL_ROWS]
             values, trial_signs = map(torch.cat, zip(*sample(rows[tried], TRIAL_RUNS), strict=True))

@@ -51,7 +51,7 @@ class Routed(NamedTuple):
 @cache
 def routed(circuit: Circuit, seed: int) -> Routed:
     """The steps on a heavy-hex device, in the first of `BASES`."""
-    # Level 2, Qiskit's default, rewrites runs of fixed gates. Now and then it uses other angles
+    # Level 2, Qiskit's default, rewrites runs of fixed gates. Sometimes it uses other angles
     # than quarter turns, which an error cannot be followed through.
     for level in (2, 1):
         if steps := _read(device_program(circuit, BASES[0], seed, level)):

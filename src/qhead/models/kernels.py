@@ -84,7 +84,8 @@ class QuantumKernel(KernelMachine):
 
     def __init__(self, design: Design, inputs: int, classes: int) -> None:
         super().__init__(design, inputs, classes)
-        self.circuit, self.weights = design.circuit, np.zeros(0)
+        self.circuit = design.circuit
+        self.weights: Floats = np.zeros(0)
         if self.circuit and design.execution.shots:
             raise QheadError(f"{design.name}: a kernel is computed exactly. Set its shots to null.")
 

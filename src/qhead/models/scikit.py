@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from qhead.base.errors import QheadError, suggest
 from qhead.base.settings import one_of
 from qhead.models.model import Floats, Model, State
-from qhead.models.scaling import SCALINGS, InputMap
+from qhead.models.scaling import SCALINGS, InputMap, Scaling
 from qhead.models.solving import fit_sharpness, led_by, one_thread, row_weights, softmax
 from qhead.training.examples import Examples
 
@@ -31,7 +31,7 @@ class Scikit(Model):
     may be an estimator itself, which is fitted on the features as given, and cannot be saved.
     """
 
-    class Options(BaseModel):  # type: ignore[override]
+    class Options(BaseModel):
         model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
 
         estimator: Any
@@ -73,7 +73,7 @@ class Scikit(Model):
         rows, weighting = self._weighted(train)
         with self._asking("be fitted"):
             scales = is_named and not get_tags(estimator).input_tags.positive_only
-            scaling = self.options.scaling if scales else "as_given"
+            scaling: Scaling = self.options.scaling if scales else "as_given"
             self.input_map = InputMap.fit(train.features, scaling)
             estimator.fit(self.input_map(rows.features), rows.labels, **weighting)
         self.sharpness = 1.0

@@ -48,7 +48,7 @@ def at_most(examples: Examples, rows: int) -> Examples:
     return examples.take(np.sort(np.concatenate(kept)))
 
 
-def in_parts(rows: Floats, size: int) -> list[Floats]:
+def in_parts(rows: NDArray, size: int) -> list[NDArray]:
     """Consecutive parts of at most `size` rows. No rows make one empty part."""
     return np.split(rows, range(size, len(rows), size))
 
