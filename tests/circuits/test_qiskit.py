@@ -102,6 +102,7 @@ def test_an_exported_circuit_loads_again(tmp_path):
 
 def two_letters():
     circuit = QuantumCircuit(2, 1)
+    circuit.reset([0, 1])
     circuit.ry(Parameter("theta") + 2 * Parameter("phi"), 1)
     return circuit
 
@@ -134,4 +135,7 @@ def test_refusals(tmp_path):
         CircuitLayer.from_qiskit(circuit, [phi])
     (path := tmp_path / "bad.qasm").write_text("OPENQASM 3.0;\nqubit[2] q;\nnothing q[0];\n")
     with pytest.raises(QheadError, match=r"bad\.qasm is not OpenQASM 3.*3,"):
+        CircuitSettings(ansatz=str(path)).describe()
+    path.write_text("OPENQASM 3.0;\nqubit[2] q\nreset q;\n")
+    with pytest.raises(QheadError, match=r"bad\.qasm, line 3,"):
         CircuitSettings(ansatz=str(path)).describe()

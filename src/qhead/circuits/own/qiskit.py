@@ -53,7 +53,12 @@ def _read(path: Path) -> Any:
     try:
         return qasm3.loads(path.read_text(encoding="utf-8-sig"))
     except Exception as error:  # the parser and the importer each raise their own
-        raise QheadError(f"{path} is not OpenQASM 3 that Qiskit reads. {error}".strip()) from error
+        # The parser's message has no line, but the token at which it stopped has.
+        stops = getattr(error.__cause__, "args", ())
+        line = "".join(
+            f", line {s.offendingToken.line}," for s in stops if hasattr(s, "offendingToken")
+        )
+        raise QheadError(f"{path}{line} is not OpenQASM 3 that Qiskit reads: {error}") from error
 
 
 def _convert(
@@ -74,7 +79,7 @@ def _convert(
     symbols = [*recorder.array("input", (len(data),)), *recorder.array("weight", (len(weights),))]
     values = {p.sympify(): symbol for p, symbol in zip(data + weights, symbols, strict=True)}
     read: dict[int, int] = {}
-    gates = start.gates + tuple(_gates(program, values, read))
+    gates = start.gates + tuple(_gates(program, values, read, is_encoded=start.inputs > len(data)))
     measured: tuple[Observable, ...]
     if observables is None:
         measured = tuple((Term(1.0, "Z", (read[bit],)),) for bit in sorted(read))
@@ -114,7 +119,9 @@ def _indices(name: str) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d+", name)]
 
 
-def _gates(program: Any, values: dict[Any, Any], read: dict[int, int]) -> Iterator[Gate]:
+def _gates(
+    program: Any, values: dict[Any, Any], read: dict[int, int], is_encoded: bool
+) -> Iterator[Gate]:
     """Also notes, in `read`, the wire that is measured into each bit."""
     if program.has_control_flow_op():
         raise ValueError(
@@ -124,16 +131,20 @@ def _gates(program: Any, values: dict[Any, Any], read: dict[int, int]) -> Iterat
     plain = transpile(
         program, basis_gates=list(GATES), optimization_level=0, qubits_initially_zero=False
     )
+    fresh = set() if is_encoded else set(range(plain.num_qubits))
     for step in plain.data:
         wires = tuple(plain.find_bit(qubit).index for qubit in step.qubits)
         if step.name == "measure":
             read[plain.find_bit(step.clbits[0]).index] = wires[0]
         elif step.name in GATES and set(wires).isdisjoint(read.values()):
+            fresh -= set(wires)
             angles = (p.sympify() if hasattr(p, "sympify") else p for p in step.params)
             yield Gate(GATES[step.name], wires, *(angle_of(_value(a, values)) for a in angles))
-        elif step.name not in ("barrier", "delay"):
+        elif step.name not in ("barrier", "delay") and not (
+            step.name == "reset" and wires[0] in fresh
+        ):
             raise ValueError(
-                f"resets qubit {wires[-1]}, or acts on a qubit after measuring it. "
+                f"resets qubit {wires[-1]} midway, or acts on a qubit after measuring it. "
                 "Use gates alone, and measure at the end."
             )
 

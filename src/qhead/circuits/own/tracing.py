@@ -76,13 +76,18 @@ def _natural(own: OwnFunction) -> Recording:
             uses_all = len(recording.circuit.used("input")) == request.offered
             if uses_all and _fills_wires(recording) and not recording.wants_more:
                 return _required_to_act(own, recording)
-    failures, short = [], []
+    failures: list[TraceError] = []
+    short = []
     for share in _shares(own.qubits or 0):
         try:
             recording = _trimmed(own, at_width(own, share * len(own.data)), share)
         except TraceError as error:
+            # The same fault, well into the circuit, with a longer row: the row is not its cause.
+            is_stuck = error.progress >= share and any(
+                (error.args, error.progress) == (other.args, other.progress) for other in failures
+            )
             failures.append(error)
-            if not _may_fit_otherwise(error):
+            if is_stuck or not _may_fit_otherwise(error):
                 break
             continue
         is_unbounded = recording.layout.width == AMPLE * recording.circuit.qubits * len(own.data)
