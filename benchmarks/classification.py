@@ -16,17 +16,15 @@ from timing import RESULTS, ROOT, best_seconds, commit, hardware, largest_differ
 
 from qhead.base.errors import QheadError, plain_errors
 from qhead.base.files import write_json
-from qhead.base.settings import read_settings
 from qhead.features.encoder import Encoder
 from qhead.features.rows import distinct_texts
-from qhead.models.heads import repeatable
-from qhead.models.settings import Design
-from qhead.study.designs import resolve
-from qhead.study.params import Params
+from qhead.fitting.partitions import Partitions
+from qhead.models.design import Design
+from qhead.models.kinds import model_class
+from qhead.models.model import Task
+from qhead.study.params import read_params
 from qhead.tables.dataset import Dataset
-from qhead.training.fit import fit
-from qhead.training.run import load_splits
-from qhead.training.settings import TrainSettings
+from qhead.training.repeatable import repeatable
 from qhead_papers.classification.paper import LARGER_CORPORA, is_hybrid
 
 TEXTS = 96  # of each corpus
@@ -42,14 +40,18 @@ def encoding(encoder: Encoder, folder: Path) -> dict:
     return {"texts": len(texts), "sample": len(sample), "seconds": round(len(texts) / rate, 1)}
 
 
-def training(design: Design, dataset: str, settings: TrainSettings, features: Path) -> dict:
-    """The whole of `fit`, validation included, once the kernels are loaded."""
-    splits = load_splits(features)
-    train = partial(fit, design, 0, dataset, splits["train"], splits["validation"])
-    train(settings.model_copy(update={"epochs": 1, "updates_per_epoch": 2}))
-    seconds = best_seconds(partial(train, settings), 0)
-    rows = len(splits["train"].labels)
-    return {"dataset": dataset, "qubits": design.qubits, "rows": rows, "seconds": round(seconds, 3)}
+def training(design: Design, dataset: str, features: Path) -> dict:
+    """One run alone, validation included, once the kernels are loaded."""
+    rows = Partitions.load(features)
+
+    def fit(**changes: int) -> None:
+        own = design.model_copy(update={"train": design.train.model_copy(update=changes)})
+        task = Task(own, 0, rows.classes, rows.final["train"], rows.final["validation"])
+        next(model_class(own).fit_all([task]))
+
+    fit(epochs=1, updates_per_epoch=2)
+    seconds, count = round(best_seconds(fit, 1), 3), len(rows.final["train"].labels)
+    return {"dataset": dataset, "qubits": design.circuit.qubits, "rows": count, "seconds": seconds}
 
 
 def step(design: Design, batch: int) -> dict:
@@ -60,9 +62,11 @@ def step(design: Design, batch: int) -> dict:
         gap = largest_difference(*([array.numpy() for array in call()] for call in calls))
         ours, theirs = (best_seconds(call, 1) for call in calls)
     if not gap < TOLERANCE:
-        raise QheadError(f"At {design.qubits} qubits, default.qubit differs from us by {gap:.2g}.")
+        raise QheadError(
+            f"At {design.circuit.qubits} qubits, default.qubit differs from us by {gap:.2g}."
+        )
     return {
-        "qubits": design.qubits,
+        "qubits": design.circuit.qubits,
         "batch": batch,
         "seconds": {"qhead": ours, "default.qubit, torch": theirs},
         "ratio": round(theirs / ours, 1),
@@ -71,10 +75,11 @@ def step(design: Design, batch: int) -> dict:
 
 
 def main(study: Path, output: Path) -> None:
-    params = read_settings(study / "params.yaml", Params)
+    params = read_params(study / "params.yaml")
     if not (study / "data/features").is_dir():
         raise QheadError(f"{study} has no features yet. Run `dvc repro pca` there first.")
-    hybrids = sorted(filter(is_hybrid, resolve(params)), key=lambda design: design.qubits)
+    designs = (own.candidates[min(params.data)][0].design for own in params.contenders())
+    hybrids = sorted(filter(is_hybrid, designs), key=lambda design: design.circuit.qubits)
     encoder = Encoder(params.encoder)
     encoded = {name: encoding(encoder, study / "data/splits" / name) for name in params.data}
 
@@ -82,12 +87,11 @@ def main(study: Path, output: Path) -> None:
     for name in params.data:
         for design in hybrids if name in LARGER_CORPORA else hybrids[-1:]:
             features = study / "data/features" / design.features / name
-            row = training(design, name, params.train, features)
+            row = training(design, name, features)
             trained.append(row | {"encoding_seconds": encoded[name]["seconds"]})
-            print(f"{name:8} {design.qubits:2} qubits  {row['seconds']:6.2f} s")
+            print(f"{name:8} {design.circuit.qubits:2} qubits  {row['seconds']:6.2f} s")
 
-    batch = params.train.batch_size_for(next(iter(params.data)))
-    steps = [step(design, batch) for design in (hybrids[0], hybrids[-1])]
+    steps = [step(design, design.train.batch_size) for design in (hybrids[0], hybrids[-1])]
     for row in steps:
         print(
             f"A step at {row['qubits']} qubits is {row['ratio']:g} times as fast as default.qubit's"

@@ -1,13 +1,11 @@
-"""The wait for study 1, timed in a scratch copy of the checkout. Takes about half an hour.
+"""The wait for study 1, timed in a scratch copy of the checkout. Takes about a quarter of an hour.
 
 `python benchmarks/study.py [FOLDER]` keeps the copy in FOLDER.
 """
 
 import os
-import shutil
 import subprocess
 import sys
-from collections import Counter
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,29 +26,6 @@ def copy_checkout(folder: Path) -> None:
     subprocess.run(["git", "clone", "--quiet", ROOT, folder], check=True)
     (folder / "dvc.lock").unlink(missing_ok=True)
     os.environ["QHEAD_CACHE"] = str(folder.with_name("cache"))
-    with edit_params(folder) as params:
-        params["rivals"] = {name: params["rivals"][name] for name in PAPERS_RIVALS}
-        params["rules"] = []
-
-
-def by_kind(seconds: dict[str, float]) -> dict[str, float]:
-    """The seeds of a model together."""
-    total: Counter[str] = Counter()
-    for stage, taken in seconds.items():
-        total[stage.rstrip("0123456789").rstrip("-@")] += taken
-    return dict(total.most_common())
-
-
-def one_more_seed(folder: Path) -> dict[str, float]:
-    """The same stale stages under each command."""
-    with edit_params(folder) as params:
-        params["seeds"] = [max(params["seeds"]) + 1]
-        params["model"]["layers"] = 6
-    twin = shutil.copytree(folder, folder.with_name("twin"), ignore=shutil.ignore_patterns("btime"))
-    return {
-        "qhead_run": command_seconds("qhead run", folder),
-        "dvc_repro": command_seconds("dvc repro", twin),
-    }
 
 
 def main(scratch: Path) -> None:
@@ -62,14 +37,20 @@ def main(scratch: Path) -> None:
         record.update(figures)
         write_json(RESULTS / "study.json", record)
 
+    whole = (folder / "params.yaml").read_bytes()
+    with edit_params(folder) as params:
+        params["rivals"] = {name: params["rivals"][name] for name in PAPERS_RIVALS}
+        params["rules"] = []
     with chdir(folder):
-        run = measured_run()
-        note(from_nothing=run.seconds, peak_gib=run.peak_gib, stages=by_kind(run.stages))
-        note(stage_count=len(run.stages), up_to_date=command_seconds("dvc repro", folder))
-        with edit_params(folder) as params:
-            params["model"]["layers"] = 2
-        note(two_layers=measured_run().seconds)
-    note(one_seed=one_more_seed(folder))
+        papers = measured_run()
+        note(from_nothing=papers.seconds)
+        (folder / "params.yaml").write_bytes(whole)
+        rest = measured_run()
+    stages = papers.stages | rest.stages
+    note(stages=dict(sorted(stages.items(), key=lambda stage: -stage[1])))
+    note(peak_gib=max(papers.peak_gib, rest.peak_gib))
+    note(up_to_date=min(command_seconds("dvc repro", folder, quiet=True) for _ in range(3)))
+    note(two_layers=command_seconds("dvc exp run -S model.layers=2", folder))
     note(help=best_seconds(lambda: command_seconds("qhead --help", folder, quiet=True), budget=2))
 
 

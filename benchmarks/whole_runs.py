@@ -10,8 +10,8 @@ from threading import Event
 from typing import NamedTuple
 
 import psutil
-import yaml
 
+from qhead.base.yaml import dump_yaml, read_yaml
 from qhead.study.runner.coordinator import run_study
 
 
@@ -46,9 +46,9 @@ def command_seconds(command: str, folder: Path, quiet: bool = False) -> float:
 @contextmanager
 def edit_params(folder: Path) -> Iterator[dict]:
     path = folder / "params.yaml"
-    params = yaml.safe_load(path.read_bytes())
+    params = read_yaml(path)
     yield params
-    path.write_text(yaml.safe_dump(params, sort_keys=False))
+    path.write_text(dump_yaml(params))
 
 
 def _peak_bytes(finished: Event) -> int:
