@@ -55,7 +55,7 @@ def test_a_small_table_gets_a_short_report(small):
 
 def test_the_first_screen_has_the_verdict_and_the_best_classical_model(small):
     report, verdict = Report(small), small.verdict
-    finding, evidence, _, figure, _ = report.answer
+    finding, evidence, *_, figure, _ = report.answer
     assert finding.text == "The circuit did not help: a classical model did better."
     assert f"is svm, with {small.score('rows', 'svm')['mean']:.2%}" in evidence.text
     assert report.answer[-1].meanings["svm:"].startswith("a support vector machine")
@@ -150,4 +150,22 @@ def test_a_verdict_that_differs_elsewhere_is_said_at_once():
         return 4 if (model == "quantum") == (dataset == "a") else 1
 
     study = simulate({"a": pairs(), "b": pairs()}, HYBRID, skill)
-    assert "The verdict differs elsewhere: worse on b." in caveats(study)
+    assert "The verdict differs from one data set to another: 1 better, 1 worse." in caveats(study)
+
+
+def test_many_data_sets_get_a_row_each():
+    rows = pairs()
+    study = simulate(dict.fromkeys("abcdefg", rows), HYBRID)
+    report = Report(study)
+    assert list(report.plot("Lead of quantum over").y) == list("abcdefg")
+    score = study.score("g", "quantum")["mean"]
+    assert report.table("Scores on every")["g accuracy"][0] == f"{100 * score:.2f}"
+    assert len(report.plots) == 5 and not any(own.title.endswith(" g") for own in report.tables)
+
+
+def test_a_withheld_verdict_is_explained_beside_its_interval():
+    study = simulate(
+        {"rows": numbers()}, skill=lambda m, _: 1 + 2 * (m == "svm"), capped=["quantum"]
+    )
+    assert study.verdict["high"] < 0 and study.verdict["verdict"] == "inconclusive"
+    assert "none is given, because quantum was still improving" in Report(study).figures[0].caption

@@ -17,7 +17,7 @@ def text(study: Study) -> str:
     """The scores on the headline's test set, then the verdict and whatever undermines it."""
     table = _scores(study)
     lines = [wrapped(f"{table.title}. {table.caption}"), "", *to_text(table), ""]
-    lines += [finding(study), wrapped(evidence(study))]
+    lines += [finding(study), *map(wrapped, evidence(study))]
     lines += [wrapped(f"- {caveat}", subsequent_indent="  ") for caveat in caveats(study)]
     return "\n".join(lines)
 

@@ -130,7 +130,8 @@ def _readme(study: Study, document: Document, models: list[str], versions: str) 
     ]
     parts = [
         f"# {markdown(study.settings.title)}",
-        f"**{answer.finding(study)}** {markdown(answer.evidence(study))}",
+        f"**{answer.finding(study)}**",
+        *map(markdown, answer.evidence(study)),
         bullets(list(answer.caveats(study))),
         CONTENTS,
         "No row of the data is here. The names of its columns, classes and categories are.",

@@ -13,6 +13,8 @@ from qhead.stats.settings import StatsSettings
 
 Row = dict[str, Any]
 
+MOST_DETAILED = 6  # data sets. With more, only the headline's is shown in detail.
+
 
 class Rows(list[Row]):
     """A table of metrics/. An undefined value is None."""
@@ -39,7 +41,10 @@ class Rows(list[Row]):
         return list(dict.fromkeys(self.column(name)))
 
     def by(self, column: str) -> dict[Any, "Rows"]:
-        return {value: self.where(**{column: value}) for value in self.distinct(column)}
+        groups: dict[Any, Rows] = {}
+        for row in self:
+            groups.setdefault(row[column], Rows()).append(row)
+        return groups
 
 
 class Fitted(NamedTuple):
@@ -92,6 +97,16 @@ class Study:
     def deciding_sets(self) -> list[str]:
         """The test set that each data set is judged on."""
         return self["test_sets"].where(deciding=True).column("dataset")
+
+    def is_detailed(self, dataset: str) -> bool:
+        is_headline = self.source(dataset) == self.source(self.primary)
+        return is_headline or len(self.summaries) <= MOST_DETAILED
+
+    def details(self, table: str) -> dict[str, Rows]:
+        """A table's rows for each data set that is shown in detail, the headline's first."""
+        shown = (own for own in self[table].by("dataset").items() if self.is_detailed(own[0]))
+        headline = (self.primary, self.source(self.primary))
+        return dict(sorted(shown, key=lambda own: (own[0] != self.primary, own[0] not in headline)))
 
     def test_set(self, dataset: str) -> Row:
         return self["test_sets"].first(dataset=dataset)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from qhead.models.kinds import KINDS
 from qhead.report.blocks import Block, Figure, Notes, Terms, Text
 from qhead.report.common import circuit_shape, describe_model, describe_set, set_name, verdict_rule
 from qhead.report.plot import INK, Axis, Key, Plot
@@ -21,15 +22,20 @@ MOST_OPPONENTS = 8
 
 def answer(study: Study) -> Iterator[Block]:
     yield Text(finding(study), "finding")
-    yield Text(evidence(study), "evidence")
+    main, *further = evidence(study)
+    yield Text(main, "evidence")
+    if further:
+        yield Text("\n".join(further), "further")
     if warnings := list(caveats(study)):
         yield Notes("Read with care", warnings)
     if study.verdict:
+        note = study.verdict["note"]
+        withheld = f" Here none is given, because {note}." if note else ""
         yield Figure(
             "The circuit against the best classical models",
             f"The {study.level} intervals count test rows and seeds, and allow for picking the "
-            f"best. The top one decides. {verdict_rule(study)}",
-            [leads(study, study.verdict)],
+            f"best. The top one decides. {verdict_rule(study)}{withheld}",
+            [_leads(study, study.verdict)],
         )
     yield Terms(dict(_glossary(study)))
     if study["claims"]:
@@ -41,16 +47,18 @@ def finding(study: Study) -> str:
     return wording.answer(study.verdict) if study.verdict else NO_VERDICT
 
 
-def evidence(study: Study) -> str:
+def evidence(study: Study) -> list[str]:
+    """The scores and the lead, then each further remark."""
     if study.verdict:
-        return " ".join(wording.explanation(study.verdict))
+        said = wording.explanation(study.verdict)
+        return [" ".join(said[:3]), *said[3:]]
     dataset = study.primary
     best = max(study.models(dataset), key=lambda row: study.score(dataset, row["model"])["mean"])
     score = study.score(dataset, best["model"])
-    return (
+    return [
         f"That takes a circuit and a classical model. On {dataset} the best is {best['model']}, "
         f"with {score['mean']:.2%} {METRICS[score['metric']]}."
-    )
+    ]
 
 
 def caveats(study: Study) -> Iterator[str]:
@@ -81,16 +89,16 @@ def caveats(study: Study) -> Iterator[str]:
         yield narrowed
     for row in study["absent"].where(dataset=source):
         yield f"{row['model']} was left out: {clause(row['reason'])}."
-    others = study["verdict"].where(primary=False)
-    if differing := [row for row in others if row["verdict"] != study.verdict.get("verdict")]:
-        verdicts = listed(f"{row['verdict']} on {row['dataset']}" for row in differing)
-        yield f"The verdict differs elsewhere: {verdicts}."
+    if len(study["verdict"].distinct("verdict")) > 1:
+        verdicts = tally(study["verdict"].column("verdict"))
+        yield f"The verdict differs from one data set to another: {verdicts}."
 
 
 def narrowing(study: Study) -> str:
     """A circuit with no trained layer ahead of it cannot take a table wider than its inputs."""
     design, width, _ = study.fit(study.subject)
-    if not design.circuit or design.kind == "hybrid" or width <= design.circuit.inputs:
+    is_bare = design.kind in KINDS and design.kind != "hybrid"
+    if not (is_bare and design.circuit and width > design.circuit.inputs):
         return ""
     return (
         f"The circuit takes {count(design.circuit.inputs, 'input')} and there are {width:,} "
@@ -98,7 +106,7 @@ def narrowing(study: Study) -> str:
     )
 
 
-def leads(study: Study, verdict: Row) -> Plot:
+def _leads(study: Study, verdict: Row) -> Plot:
     dataset = verdict["dataset"]
     opponents = [
         row

@@ -22,7 +22,9 @@ def circuit(study: Study) -> Iterator[Block]:
         yield Flow(list(_steps(study)))
         yield _drawing(study.subject, own)
     source = study.source(study.primary)
-    for dataset, rows in study["models"].having("q_uniform_after").by("dataset").items():
+    for dataset, models in study.details("models").items():
+        if not (rows := models.having("q_uniform_after")):
+            continue
         yield Table(
             f"Angles and entanglement on {dataset}",
             "How far training moved the angles (the root mean square, in radians), and the "
@@ -47,7 +49,7 @@ def _steps(study: Study) -> Iterator[Cell]:
     yield Cell(capital(INPUTS[summary["kind"]]), style="fixed")
     if encoder := study.encoders.get(source):
         yield Cell("Frozen encoder", count(encoder["parameters"], "parameter"), "fixed")
-    yield Cell(count(width, "feature"), f"the {design.features} set", "fixed")
+    yield Cell(count(width, "feature"), f"the set “{design.features}”", "fixed")
     if narrowing(study) and design.circuit:
         yield Cell(count(design.circuit.inputs, "principal component"), style="fixed")
     if is_hybrid:

@@ -13,7 +13,8 @@ WIDEST_MATRIX = 10
 
 
 def data(study: Study) -> Iterator[Block]:
-    for name, summary in study.summaries.items():
+    for name in study.details("models"):
+        summary = study.summaries[name]
         folded = name != study.source(study.primary)
         if len(study.summaries) > 1:
             yield Text(name, "heading")

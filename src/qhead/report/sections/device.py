@@ -29,8 +29,9 @@ def device(study: Study) -> Iterator[Block]:
             is_skewed = study.metric(dataset) != "accuracy" and rows.having("recall")
             yield noise(study, rows, ["recall", "specificity"] if is_skewed else ["accuracy"])
         yield _enough_shots(study, scored)
-    if study["transpiled"]:
-        yield _costs(study["transpiled"])
+    # The table also has each built-in ansatz, which matters only beside a paper's figures.
+    if costs := [row for row in study["transpiled"] if study.paper or study.model(row["circuit"])]:
+        yield _costs(Rows(costs))
 
 
 def noise(study: Study, rows: Rows, metrics: list[str]) -> Figure:
@@ -72,7 +73,7 @@ def _enough_shots(study: Study, scored: Rows) -> Table:
     return Table(
         "Shots that are enough",
         "The fewest from which on accuracy (in per cent) stays within one point of exact.",
-        ["Model", "Test set", "Shots", "Accuracy with them", "Exact accuracy"],
+        ["Model", "On", "Shots", "Accuracy with them", "Exact accuracy"],
         rows,
         words=(0, 1),
     )
@@ -118,6 +119,7 @@ def _sweep(study: Study, rows: Rows, sweep: str, metric: str) -> Plot:
     dataset = rows[0]["dataset"]
     name, steps = SWEEPS[sweep](rows)
     title = f"{capital(METRICS[metric])} against {name} on {dataset}"
+    title += " (validation rows)" * (rows[0]["split"] == "validation")
     plot = Plot(title, named_axis(list(steps), name), score_axis(metric))
     # A cross-validated model has no test rows of its own.
     alike = f"validation_{metric}" if rows[0]["split"] == "validation" else metric

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from qhead.base.fingerprints import LIBRARY
 from qhead.base.sources import source_digest
+from qhead.models.kinds import KINDS
 from qhead.report.blocks import Block, Cell, Figure, Table, Text
 from qhead.report.common import circuit_shape, describe_model, describe_set, model_cell
 from qhead.report.plot import Axis, Plot
@@ -29,7 +30,7 @@ def method(study: Study) -> Iterator[Block]:
         yield Text(result_line(study), "quotable")
     yield Text(paragraph(study))
     source = study.source(study.primary)
-    for dataset, trials in study["search"].by("dataset").items():
+    for dataset, trials in study.details("search").items():
         yield _search(study, trials, folded=dataset != source)
     shown = (study.subject, study.twin(study.subject), study.verdict.get("best"))
     if curves := Rows(
@@ -98,14 +99,14 @@ def _models(study: Study) -> Iterator[str]:
     name, models = study.subject, study.models(study.primary)
     source, (design, width, _) = study.source(study.primary), study.fit(name)
     yield f"The model under study is {name} ({describe_model(study, name)}). It reads"
-    yield f"{count(width, 'feature')}, the {design.features} set."
+    yield f"{count(width, 'feature')}, the set “{design.features}”."
     if design.circuit:
         shots, backend = design.execution.shots, design.execution.backend
         simulator = "qhead's state-vector simulator" if backend == "fast" else backend
         yield f"Its circuit ({circuit_shape(study, name)}) ran on {simulator},"
         yield f"with {count(shots, 'shot')}." if shots else "with exact expectation values."
     yield narrowing(study)
-    if study["curves"].first(dataset=source, model=name):
+    if design.kind in KINDS and study["curves"].first(dataset=source, model=name):
         train = design.train
         updates = train.updates_per_epoch or f"at least {FEWEST_UPDATES}"
         yield f"The final model was trained by Adam at a learning rate of {train.learning_rate:g},"

@@ -14,10 +14,10 @@ from qhead.report.common import (
     set_name,
     verdict_rule,
 )
-from qhead.report.plot import Plot
-from qhead.report.sections.answer import leads
+from qhead.report.plot import Axis, Plot
+from qhead.report.sections.answer import DECIDING
 from qhead.report.study import Study
-from qhead.report.style import COMMONEST, PAPER, role_key
+from qhead.report.style import COMMONEST, MARGIN, PAPER, ZERO, role_key
 from qhead.report.words import METRICS, count, lead_interval, percent
 from qhead.stats.wording import points
 
@@ -30,37 +30,39 @@ def scores(study: Study) -> Iterator[Block]:
         "Scores",
         f"Means over seeds, with {study.level} intervals. The models share their test rows, so a "
         "difference between two is known more closely than these suggest.",
-        [_scores(study, dataset) for dataset in study.deciding_sets],
+        [_scores(study, dataset) for dataset in study.deciding_sets if study.is_detailed(dataset)],
     )
-    others = (name for name in study["test_sets"].column("dataset") if name != study.primary)
-    yield score_table(study, study.primary, FURTHER)
-    yield from (score_table(study, dataset, FURTHER, folded=True) for dataset in others)
+    for dataset in study.details("test_sets"):
+        yield score_table(study, dataset, FURTHER, folded=dataset != study.primary)
+    if not all(map(study.is_detailed, study.deciding_sets)):
+        yield _overview(study)
 
 
 def differences(study: Study) -> Iterator[Block]:
     if len(study["verdict"]) > 1:
+        caption = f"With the {study.level} interval that decides each. {verdict_rule(study)}"
+        yield Figure("The verdict on each data set", caption, [_leads(study)])
         yield _verdicts(study)
-        yield Figure(
-            "The circuit against the best classical models, on the other data sets",
-            "As the first figure.",
-            [leads(study, row) for row in study["verdict"].where(primary=False)],
-        )
-    for dataset in sorted(study["comparisons"].distinct("dataset"), key=study.primary.__ne__):
-        yield _comparisons(study, dataset)
+    yield from (_comparisons(study, dataset) for dataset in study.details("comparisons"))
 
 
 def _models(study: Study) -> Table:
-    rows, usual = [], study.model(study.subject)["features"]
+    rows, usual = [], study.fit(study.subject)
     source = study.source(study.primary)
     for model in study["models"].distinct("model"):
         row = study["models"].first(dataset=source, model=model) or study.model(model)
-        options = study.fit(model).design.options
+        design, width, _ = study.fit(model)
+        options = design.options
+        # A table's feature sets of one width differ only in their scaling.
+        differs = design.features != usual.design.features and (
+            study.encoders or width != usual.inputs
+        )
         hidden = options.get("hidden") if not options.get("dressed") else ()
         facts = [
             circuit_shape(study, model),
             f"hidden widths {', '.join(map(str, hidden))}" if hidden else "",
             options["estimator"] if isinstance(options.get("estimator"), str) else "",
-            f"the {row['features']} features" if row["features"] != usual else "",
+            f"the {row['features']} features" if differs and row["kind"] != "majority" else "",
             count(row["parameters"], "parameter") if row["parameters"] else "",
         ]
         what = Cell(describe_model(study, model), style="prose")
@@ -89,10 +91,35 @@ def _scores(study: Study, dataset: str) -> Plot:
     return plot
 
 
+def _overview(study: Study) -> Table:
+    models = [row["model"] for row in study["models"] if row["kind"] != "majority"]
+    models = list(dict.fromkeys(models))
+    rows = []
+    for dataset in study.deciding_sets:
+        means = [study.score(dataset, model).get("mean") for model in models]
+        best = max(filter(None, means), default=0)
+        cells = (Cell(percent(mean), style="shaded" * (mean == best)) for mean in means)
+        rows.append([Cell(dataset, METRICS[study.metric(dataset)]), *cells])
+    caption = "In per cent, as means over seeds. The study's metrics folder has every other score."
+    return Table("Scores on every data set", caption, ["Test set", *models], rows)
+
+
+def _leads(study: Study) -> Plot:
+    rows, margin = study["verdict"], 100 * study.stats.margin
+    title = f"Lead of {study.subject} over the best classical model"
+    plot = Plot(title, Axis("points"), rows.column("dataset"))
+    for place, row in enumerate(rows):
+        values = [row[key] and 100 * row[key] for key in ("difference", "low", "high")]
+        plot.interval(DECIDING._replace(name=""), "x", place, values)
+    plot.bands[MARGIN] = -margin, margin
+    plot.rule(ZERO, "x", 0)
+    return plot
+
+
 def _verdicts(study: Study) -> Table:
     return Table(
-        "The verdict on each data set",
-        f"Scores in per cent, and leads in points. {verdict_rule(study)}",
+        "The best classical model on each data set",
+        "Scores in per cent, and leads in points.",
         [
             *("Test set", "Circuit", "Best classical model"),
             *("Lead", f"{study.level} interval", "The circuit is"),
