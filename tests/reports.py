@@ -83,7 +83,7 @@ def simulate(datasets, params=SMALL, skill=lambda model, dataset: 1.5, seeds=3, 
     found = analyse(
         datasets,
         runs,
-        StatsSettings(),
+        StatsSettings(**params.get("stats", {})),
         absent=more.pop("absent", None),
         entanglement=measures(
             (*Q, "angles_moved"), lambda _: random.random(), lambda run: run.design.circuit

@@ -28,6 +28,10 @@ CASES = {
         *(numbers, SMALL, {"absent": {"rows": {"frozen": "The circuit has no angles."}}}),
         *(ALL, "frozen was left out: the circuit has no angles."),
     ),
+    "an undefined metric": (
+        lambda: pairs({"train": 9, "validation": 2, "test": 1}),
+        *(HYBRID | {"stats": {"metric": "auroc"}}, {}, ALL - {"Differences"}, "cannot tell"),
+    ),
     "one test row": (
         *(lambda: pairs({"train": 9, "validation": 1, "test": 1}), HYBRID, {}),
         *(ALL, "cannot tell"),

@@ -71,7 +71,7 @@ def draw(plot: Plot, kind: Literal["svg", "pdf"]) -> bytes:
 def _figure(plot: Plot) -> Figure:
     if isinstance(plot.y, Axis):
         names, height = [], plot.height
-        left = EDGE if plot.y.scale == "hidden" else 50
+        left: float = EDGE if plot.y.scale == "hidden" else 50
     else:
         names = [wrap(name, LONGEST_NAME) for name in plot.y]
         height = len(names) * (LINE * max(map(len, names)) + 2) + 4
@@ -154,7 +154,7 @@ def _scale(axes: Axes, along: Literal["x", "y"], axis: Axis, bins: int) -> None:
         own.set_major_locator(
             ticker.LogLocator(numticks=bins + 1)
             if axis.scale == "log"
-            else ticker.MaxNLocator(bins, steps=[1, 2, 4, 5, 10], integer=axis.scale == "whole")
+            else ticker.MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=axis.scale == "whole")
         )
         own.set_major_formatter(lambda value, _: _tick(value, axis.scale))
 

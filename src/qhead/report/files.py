@@ -22,7 +22,8 @@ GUARD = re.compile(f"^'(?=[{re.escape(''.join(FORMULA_STARTS))}])")
 def read_study(folder: Path) -> Study:
     settings = read_settings(folder / "params.yaml", StudySettings, "study")
     tables = {path.stem: read_table(path) for path in sorted(folder.glob("metrics/*.csv"))}
-    if settings.paper and hasattr(paper := paper_part(settings.paper, "sections"), "read_tables"):
+    paper = paper_part(settings.paper, "sections") if settings.paper else None
+    if paper and hasattr(paper, "read_tables"):
         tables |= paper.read_tables(folder)
 
     fitted, data = {}, folder / "data"

@@ -94,7 +94,9 @@ def to_text(table: Table) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.ljust if place in table.words else str.rjust for place in range(len(widths))]
     return [
-        "  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip()
+        "  ".join(
+            pad(text, width) for pad, text, width in zip(pads, row, widths, strict=True)
+        ).rstrip()
         for row in rows
     ]
 

@@ -48,7 +48,7 @@ def publish(study: Study, folder: Path, save_model: Saver | None = None, origin:
             write_text(path.with_suffix(".svg"), document.svg(plot))
             path.with_suffix(".pdf").write_bytes(draw(plot, "pdf"))
 
-        methods = [method.result_line(study)] if study.verdict else []
+        methods = [method.result_line(study)] if study.has_lead else []
         methods += [method.paragraph(study), f"{method.versions()} {origin}"]
         for suffix, escape in (("md", markdown), ("tex", latex)):
             write_text(draft / f"methods.{suffix}", "\n\n".join(map(escape, methods)) + "\n")

@@ -88,6 +88,11 @@ class Study:
         """Empty unless the study has both a circuit and a classical model."""
         return self["verdict"].first(primary=True)
 
+    @property
+    def has_lead(self) -> bool:
+        """A metric can be undefined, as AUROC is on test rows of one class."""
+        return self.verdict.get("difference") is not None
+
     @cached_property
     def subject(self) -> str:
         """The model under study."""

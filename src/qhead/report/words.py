@@ -31,8 +31,12 @@ def score_interval(low: float | None, high: float | None) -> str:
     return UNDEFINED if low is None else f"{percent(low)} to {percent(high)}"
 
 
+def lead(fraction: float | None) -> str:
+    return UNDEFINED if fraction is None else points(fraction)
+
+
 def lead_interval(low: float | None, high: float | None) -> str:
-    return UNDEFINED if low is None or high is None else f"{points(low)} to {points(high)}"
+    return UNDEFINED if low is None else f"{lead(low)} to {lead(high)}"
 
 
 def count(amount: float, noun: str, style: str = ",.0f") -> str:

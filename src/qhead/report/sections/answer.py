@@ -4,11 +4,18 @@ from collections.abc import Iterator
 
 from qhead.models.kinds import KINDS
 from qhead.report.blocks import Block, Figure, Notes, Terms, Text
-from qhead.report.common import circuit_shape, describe_model, describe_set, set_name, verdict_rule
+from qhead.report.common import (
+    circuit_shape,
+    describe_model,
+    describe_set,
+    ranked,
+    set_name,
+    verdict_rule,
+)
 from qhead.report.plot import INK, Axis, Key, Plot
 from qhead.report.study import Row, Study
 from qhead.report.style import MARGIN, ZERO, role_key
-from qhead.report.words import METRICS, clause, count, listed, tally
+from qhead.report.words import METRICS, clause, count, listed, number, tally
 from qhead.stats import wording
 
 SAMPLE = (
@@ -28,7 +35,7 @@ def answer(study: Study) -> Iterator[Block]:
         yield Text("\n".join(further), "further")
     if warnings := list(caveats(study)):
         yield Notes("Read with care", warnings)
-    if study.verdict:
+    if study.has_lead:
         note = study.verdict["note"]
         withheld = f" Here none is given, because {note}." if note else ""
         yield Figure(
@@ -53,11 +60,10 @@ def evidence(study: Study) -> list[str]:
         said = wording.explanation(study.verdict)
         return [" ".join(said[:3]), *said[3:]]
     dataset = study.primary
-    best = max(study.models(dataset), key=lambda row: study.score(dataset, row["model"])["mean"])
-    score = study.score(dataset, best["model"])
+    score = study.score(dataset, ranked(study, dataset)[0])
     return [
-        f"That takes a circuit and a classical model. On {dataset} the best is {best['model']}, "
-        f"with {score['mean']:.2%} {METRICS[score['metric']]}."
+        f"That takes a circuit and a classical model. On {dataset} the best is {score['model']}, "
+        f"with {number(score['mean'], '.2%')} {METRICS[score['metric']]}."
     ]
 
 
@@ -79,7 +85,7 @@ def caveats(study: Study) -> Iterator[str]:
     if stuck := study.one_class_runs(dataset, model):
         runs = f"{stuck} of {count(score['seeds'], 'run')}"
         yield f"In {runs}, {model} gave every row the same answer."
-    elif score and score["mean"] <= score["commonest"]:
+    elif score.get("mean") is not None and score["mean"] <= score["commonest"]:
         yield f"Always giving the commonest answer scores {score['commonest']:.2%}, no less."
     named = (study.verdict.get("unconverged") or "").split()  # in the verdict's own sentences
     unsettled = [row["model"] for row in study.models(dataset) if row["unconverged"]]
@@ -135,5 +141,5 @@ def _glossary(study: Study) -> Iterator[tuple[str, str]]:
         shape = circuit_shape(study, model)
         yield f"{model}:", f"{describe_model(study, model)}{f' ({shape})' * bool(shape)}."
     dataset = study.primary
-    floor = f"Always giving the commonest answer scores {study.commonest(dataset):.2%}."
+    floor = f"Always giving the commonest answer scores {number(study.commonest(dataset), '.2%')}."
     yield f"Test set {dataset}:", f"{describe_set(study, dataset)}. {floor}"

@@ -26,7 +26,7 @@ CURVES = {"train_loss": "Training loss", "validation_loss": "Validation loss"}
 
 
 def method(study: Study) -> Iterator[Block]:
-    if study.verdict:
+    if study.has_lead:
         yield Text(result_line(study), "quotable")
     yield Text(paragraph(study))
     source = study.source(study.primary)

@@ -18,8 +18,7 @@ from qhead.report.plot import Axis, Plot
 from qhead.report.sections.answer import DECIDING
 from qhead.report.study import Study
 from qhead.report.style import COMMONEST, MARGIN, PAPER, ZERO, role_key
-from qhead.report.words import METRICS, count, lead_interval, percent
-from qhead.stats.wording import points
+from qhead.report.words import METRICS, count, lead, lead_interval, percent
 
 FURTHER = ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "auroc")
 
@@ -129,7 +128,7 @@ def _verdicts(study: Study) -> Table:
                 Cell(row["dataset"], METRICS[row["metric"]]),
                 Cell(percent(row["model_mean"]), row["model"]),
                 Cell(percent(row["best_mean"]), row["best"]),
-                points(row["difference"]),
+                lead(row["difference"]),
                 lead_interval(row["low"], row["high"]),
                 verdict(row["verdict"], row["note"]),
             ]
