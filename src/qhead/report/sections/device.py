@@ -56,7 +56,7 @@ def _routing(scored: Rows) -> str:
     noisy = scored.where(sweep="error")
     if drawn := noisy.where(routed=False).distinct("model"):
         return (
-            f"Errors fall on {listed(drawn)} as drawn, without a device's routing, which flatters."
+            f"Errors fall on {listed(drawn)} as drawn, which flatters: routing needs qhead[qiskit]."
         )
     return "Errors fall on the gates as they are routed for a device." if noisy else ""
 
@@ -80,8 +80,10 @@ def _enough_shots(study: Study, scored: Rows) -> Table:
 
 
 def _costs(costs: Rows) -> Table:
-    bases, settings = costs.distinct("basis"), costs[0]
-    rows = []
+    def each(column: str) -> str:
+        return " or ".join(map(str, sorted(costs.distinct(column))))
+
+    bases, rows = costs.distinct("basis"), []
     for name, own in costs.by("circuit").items():
         size = f"{count(own[0]['qubits'], 'qubit')}, {count(own[0]['layers'], 'layer')}"
         cells = [Cell(name, f"{own[0]['ansatz']}, {size}")]
@@ -91,9 +93,9 @@ def _costs(costs: Rows) -> Table:
         rows.append(cells)
     return Table(
         "Depth after transpiling",
-        f"By Qiskit for a heavy-hex map of {count(settings['device_qubits'], 'qubit')}, at "
-        f"optimisation level {settings['optimization_level']} with seed {settings['seed']}. The "
-        "encoding and the measurement are counted.",
+        f"By Qiskit for a heavy-hex map of {each('device_qubits')} qubits, at optimisation level "
+        f"{each('optimization_level')} with seed {each('seed')}. The encoding and the measurement "
+        "are counted.",
         ["Circuit", *(f"Basis {basis}" for basis in bases)],
         rows,
     )

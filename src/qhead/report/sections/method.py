@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 from qhead.base.fingerprints import LIBRARY
 from qhead.base.sources import source_digest
@@ -92,7 +93,9 @@ def _data(study: Study) -> Iterator[str]:
         yield f"Validation used {rows}, and features were fitted on the training rows alone."
     if encoder := study.encoders.get(source):
         revision = f" (revision {encoder['revision'][:12]})" if encoder["revision"] else ""
-        yield f"Texts were embedded by the frozen encoder {encoder['name']}{revision}."
+        path = Path(encoder["name"])  # where a folder lies is no part of the method
+        name = path.name if path.is_absolute() else encoder["name"]
+        yield f"Texts were embedded by the frozen encoder {name}{revision}."
 
 
 def _models(study: Study) -> Iterator[str]:

@@ -42,7 +42,8 @@ def differences(study: Study) -> Iterator[Block]:
         caption = f"With the {study.level} interval that decides each. {verdict_rule(study)}"
         yield Figure("The verdict on each data set", caption, [_leads(study)])
         yield _verdicts(study)
-    yield from (_comparisons(study, dataset) for dataset in study.details("comparisons"))
+    tables = (_comparisons(study, dataset) for dataset in study.details("comparisons"))
+    yield from (table for table in tables if table.rows)
 
 
 def _models(study: Study) -> Table:
