@@ -123,7 +123,7 @@ def _but_for_depth(result: Result) -> tuple[Row, set[str]]:
     """Models that were offered the same candidates are alike, whichever each of them chose."""
     candidates = {trial["settings"] for trial in result.runs[0].trials}
     free = ("name", "circuit", *(("train", "options") if candidates else ()))
-    exclude = {**dict.fromkeys(free, True), "settings": {"layers"}}
+    exclude: Row = {**dict.fromkeys(free, True), "settings": {"layers"}}
     return result.design.model_dump(exclude=exclude), candidates
 
 

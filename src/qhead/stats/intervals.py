@@ -96,6 +96,7 @@ def estimate(
     influences = np.array([run.influence(metric) for run in runs])
     effects = np.array([np.bincount(groups, own) for own in influences])
     group_effects = effects.mean(axis=0)
+    fold_effects = np.zeros(0) if folds is None else np.bincount(folds, influences.mean(axis=0))
     shared_variance = seed_variance = 0.0
     if seeds > 1:
         shared_variance = _variance_of_sum(effects - group_effects) / (seeds * (seeds - 1))
@@ -125,7 +126,7 @@ def estimate(
         seed_variance=seed_variance,
         shared_variance=shared_variance,
         group_effects=group_effects,
-        fold_effects=np.zeros(0) if folds is None else np.bincount(folds, influences.mean(axis=0)),
+        fold_effects=fold_effects.astype(float),
         group_df=max(even_groups - 1, 1),
         least_se=LEAST_ROWS / float(rows),
         rows_short=max(groups_short, class_short),
