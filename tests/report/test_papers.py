@@ -132,7 +132,7 @@ def test_study_2():
         {"dataset": "yelp", "qubits": qubits, "seconds": qubits / 4, "encoding_seconds": 321}
         for qubits in range(2, 11)
     ]
-    params = params_of("studies/classification")
+    params = params_of("studies/classification") | {"stats": {"dataset": "spam"}}
     study = simulate({"spam": pairs(), "yelp": pairs()}, params, training_times=times)
     report = Report(study)
     _, ours, _, theirs, others = report.table("Accuracy beside")["spam"]
