@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, CommentedMap, YAMLError
 
 from qhead.base import fingerprints
 from qhead.base.errors import QheadError
@@ -62,23 +62,29 @@ def _keep_meaning(params: dict[str, Any]) -> None:
                 circuit.setdefault(key, value)
 
     if any(source.get("paws") for source in (params.get("data") or {}).values()):
-        params.setdefault("hardware", {}).setdefault("further_tests", ["paws"])
+        _state(params.setdefault("hardware", CommentedMap()), "further_tests", ["paws"])
 
     # The headline was on accuracy, and otherwise followed the order of the keys.
-    stats, data = params.setdefault("stats", {}), params.get("data") or {}
-    stats.setdefault("metric", "accuracy")
+    stats, data = params.setdefault("stats", CommentedMap()), params.get("data") or {}
+    _state(stats, "metric", "accuracy")
     subject = "quantum"
     if params.get("model") is None and rivals:
         subject = min(rivals, key=lambda name: (name != subject, rivals[name]["kind"] != "hybrid"))
-        stats.setdefault("model", subject)
+        _state(stats, "model", subject)
     twins = [name for name, rival in rivals.items() if rival.get("kind") == "no_circuit"]
     twins.sort(key=lambda name: rivals[name].get("of", "quantum") != subject)
     if len(twins) > 1:
-        stats.setdefault("twin", twins[0])
+        _state(stats, "twin", twins[0])
     limits = [rivals.get(name, {}).get("datasets") or data for name in (subject, *twins[:1])]
     names = [name for name in data if all(name in limit for limit in limits)]
     if len(data) > 1 and names:
-        stats.setdefault("dataset", min(names, key=lambda name: not data[name].get("large")))
+        _state(stats, "dataset", min(names, key=lambda name: not data[name].get("large")))
+
+
+def _state(block: CommentedMap, key: str, value: Any) -> None:
+    """At the top of the block, since its last key owns the comment on the next block."""
+    if key not in block:
+        block.insert(0, key, value)
 
 
 def _keep_aside(folder: Path, *names: str) -> None:
