@@ -50,7 +50,7 @@ def main() -> None:
     if not has_qiskit():
         print(
             "Qiskit is absent, so errors fall on the circuits as drawn, which flatters them, and "
-            "transpiled.csv is empty. Install qhead[qiskit] to route them as on a device."
+            "transpiled.csv is empty. Install qiskit to route them as on a device."
         )
         counted = []
     costs = cost.device_costs(counted, settings.transpiler_seed)

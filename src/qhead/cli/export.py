@@ -10,7 +10,7 @@ from qhead.base.errors import QheadError
 
 def export(
     model: Annotated[
-        Path, typer.Argument(metavar="MODEL_DIR", help="Such as data/runs/quantum/0/qqp.")
+        Path, typer.Argument(metavar="MODEL_DIR", help="Such as data/runs/quantum/0/DATASET.")
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default, standard output.")

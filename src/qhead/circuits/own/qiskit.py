@@ -20,7 +20,7 @@ try:
     from qiskit.exceptions import QiskitError
     from qiskit.quantum_info import SparsePauliOp
 except ImportError:
-    raise QheadError("Reading OpenQASM needs Qiskit: pip install 'qhead[qiskit]'") from None
+    raise QheadError("Reading OpenQASM needs Qiskit: pip install qiskit-qasm3-import") from None
 
 GATES: dict[str, Any] = {"rx": "RX", "ry": "RY", "rz": "RZ", "h": "H", "cx": "CNOT", "cz": "CZ"}
 # SymPy's names for functions, where NumPy's differ.

@@ -56,7 +56,7 @@ def _routing(scored: Rows) -> str:
     noisy = scored.where(sweep="error")
     if drawn := noisy.where(routed=False).distinct("model"):
         return (
-            f"Errors fall on {listed(drawn)} as drawn, which flatters: routing needs qhead[qiskit]."
+            f"Errors fall on {listed(drawn)} as drawn, which flatters: routing needs Qiskit."
         )
     return "Errors fall on the gates as they are routed for a device." if noisy else ""
 
