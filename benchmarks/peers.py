@@ -7,7 +7,8 @@ and `infer` is called with torch's gradients off.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
+from operator import add, mul
 from typing import Any, NamedTuple
 
 import jax
@@ -17,7 +18,10 @@ import qulacs
 import torch
 
 from qhead import CircuitLayer
-from qhead.circuits.description import Angle, Circuit
+from qhead.base.files import cache_folder
+from qhead.circuits.angles import Unshared
+from qhead.circuits.description import Angle, Circuit, Gate
+from qhead.circuits.fast.simulator import Simulator
 
 Call = Callable[[], Sequence[Any]]
 
@@ -37,6 +41,13 @@ def qhead(circuit: Circuit, inputs: Any, weights: Any, upstream: Any) -> Calls:
     return _under_torch(layer, inputs, layer.weights, upstream)
 
 
+def qhead_stack(runs: int, circuit: Circuit, *values: Any) -> Calls:
+    """Each run has its own copy of the values."""
+    inputs, weights, upstream = (np.stack([value] * runs) for value in values)
+    simulator, trained = Simulator(circuit), torch.tensor(weights, requires_grad=True)
+    return _under_torch(lambda rows: simulator(rows, trained), inputs, trained, upstream)
+
+
 def lightning(circuit: Circuit, *values: Any, device_vjp: bool) -> Calls:
     """Without `device_vjp` the adjoint method finds the whole Jacobian, as in the paper."""
     device = qml.device("lightning.qubit", wires=circuit.qubits, c_dtype=np.complex64)
@@ -49,6 +60,8 @@ def default_torch(circuit: Circuit, *values: Any) -> Calls:
 
 
 def default_jax(circuit: Circuit, *values: Any) -> Calls:
+    # Compiling takes up to minutes for a circuit, and is no part of what is timed.
+    jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "jax"))
     device = qml.device("default.qubit", wires=circuit.qubits)
     node = qml.QNode(partial(_queue, circuit), device, interface="jax", diff_method="backprop")
 
@@ -126,6 +139,25 @@ class Qulacs:
         return [2 * self.state.get_zero_probability(qubit) - 1 for qubit in self.qubits]
 
 
+def qulacs_calls(circuit: Circuit, inputs: Any, weights: Any, upstream: Any) -> Calls:
+    """Qulacs has no formulas, so torch computes those and their chain rule."""
+    if not circuit.formulas:
+        plain = Qulacs(circuit, inputs, weights, upstream)
+        return Calls(plain.infer, plain.train)
+    unshared = Unshared(circuit)
+    leaves = [torch.tensor(value, requires_grad=True) for value in (inputs, weights)]
+    native = Qulacs(unshared.circuit, None, None, upstream)
+
+    def call(method: Callable) -> list:
+        angles = unshared(*leaves)
+        native.inputs, native.weights = (angle.detach().numpy() for angle in angles)
+        outputs, *slopes = method()
+        by_angle = [torch.from_numpy(slope).float() for slope in slopes]
+        return [outputs, *(torch.autograd.grad(angles, leaves, by_angle) if slopes else ())]
+
+    return Calls(partial(call, native.infer), partial(call, native.train))
+
+
 def _torch_node(
     circuit: Circuit, device: Any, inputs: Any, weights: Any, upstream: Any, **options: Any
 ) -> Calls:
@@ -152,10 +184,15 @@ def _under_torch(forward: Callable, inputs: Any, weights: torch.Tensor, upstream
 
 
 def _queue(circuit: Circuit, inputs: Any, weights: Any) -> list:
-    """The circuit in PennyLane, broadcast over rows, with RZ RY RZ as the Rot of its templates."""
+    """The circuit in PennyLane, broadcast over rows, with the Rot and MultiRZ of its templates."""
 
+    @cache
     def value(angle: Angle) -> Any:
-        read = inputs[:, angle.index] if angle.source == "input" else weights[angle.index]
+        if angle.source == "formula":
+            name, arguments = circuit.formulas[angle.index]
+            read = {"add": add, "multiply": mul}[name](*map(value, arguments))
+        else:
+            read = inputs[:, angle.index] if angle.source == "input" else weights[angle.index]
         return read if (angle.scale, angle.offset) == (1, 0) else angle.scale * read + angle.offset
 
     wires = range(circuit.qubits)
@@ -164,15 +201,24 @@ def _queue(circuit: Circuit, inputs: Any, weights: Any) -> list:
     waiting = list(circuit.gates)
     while waiting:
         first = waiting[0]
-        is_rot = [g[:2] for g in waiting[:3]] == [(n, first.wires) for n in ("RZ", "RY", "RZ")]
-        count, operation = (3, qml.Rot) if is_rot else (1, getattr(qml, first.name))
+        count, operation = _next_operation(waiting[:3])
         operation(*(value(gate.angle) for gate in waiting[:count] if gate.angle), wires=first.wires)
         del waiting[:count]
     return [qml.expval(qml.Z(wire)) for wire in wires]
 
 
+def _next_operation(gates: list[Gate]) -> tuple[int, Callable]:
+    """How many of the gates it covers, and the operation."""
+    wires, spelt = gates[0].wires, [gate[:2] for gate in gates]
+    if spelt == [("RZ", wires), ("RY", wires), ("RZ", wires)]:
+        return 3, qml.Rot
+    if spelt == [("CNOT", wires), ("RZ", wires[1:]), ("CNOT", wires)]:
+        return 3, qml.MultiRZ
+    return 1, getattr(qml, gates[0].name)
+
+
 class Contender(NamedTuple):
-    set_up: Callable[..., Calls | Qulacs]
+    set_up: Callable[..., Calls]
     # It simulates one row after another, so the time of a few rows gives that of the batch.
     row_by_row: bool = False
 
@@ -183,5 +229,5 @@ CONTENDERS = {
     "lightning.qubit, device_vjp": Contender(partial(lightning, device_vjp=True), row_by_row=True),
     "default.qubit, torch": Contender(default_torch),
     "default.qubit, jax.jit": Contender(default_jax),
-    "qulacs": Contender(Qulacs, row_by_row=True),
+    "qulacs": Contender(qulacs_calls, row_by_row=True),
 }

@@ -1,10 +1,11 @@
 """The circuits that the simulator is timed on, and the arithmetic that each takes."""
 
 import random
+from functools import partial
 from typing import NamedTuple
 
 from qhead.circuits.ansatzes import built_in_circuit
-from qhead.circuits.description import ENTANGLERS, ROTATIONS, Angle, Circuit, Gate
+from qhead.circuits.description import ENTANGLERS, ROTATIONS, Angle, Circuit, Formula, Gate
 from qhead.circuits.fast.parts import split
 from qhead.circuits.fast.plan import is_sweep, make_plan
 
@@ -15,15 +16,20 @@ class Shape(NamedTuple):
     ansatz: str
     encoding: str
     batch: int
+    repeats: int = 1  # of the encoding
 
     def circuit(self) -> Circuit:
-        if self.ansatz == "random":
-            return _random_circuit(self.qubits, self.layers)
-        return built_in_circuit(self.qubits, self.layers, self.ansatz, self.encoding)
+        if self.ansatz in WRITTEN_HERE:
+            return WRITTEN_HERE[self.ansatz](self.qubits, self.layers)
+        return built_in_circuit(self.qubits, self.layers, self.ansatz, self.encoding, self.repeats)
 
 
 SHAPES = {
     "paper": Shape(10, 6, "strongly_entangling", "angle", 32),
+    "paper_batch_8": Shape(10, 6, "strongly_entangling", "angle", 8),
+    "affine": Shape(4, 6, "affine_reuploading", "angle", 32),
+    "apart": Shape(18, 2, "unentangled", "angle", 8),
+    "iqp": Shape(10, 6, "strongly_entangling", "iqp", 32, repeats=5),
     "2q": Shape(2, 1, "strongly_entangling", "angle", 1),
     "3q": Shape(3, 12, "hardware_efficient_ry", "hadamard_angle", 1024),
     "4q": Shape(4, 6, "dressed", "hadamard_angle", 8),
@@ -34,7 +40,11 @@ SHAPES = {
     "16q": Shape(16, 2, "strongly_entangling", "hadamard_angle", 3),
     "20q": Shape(20, 2, "hardware_efficient_ry", "angle", 1),
     "random": Shape(10, 12, "random", "angle", 32),
-    "paper_batch_8": Shape(10, 6, "strongly_entangling", "angle", 8),
+}
+# What a shape is also compared with: the same gates on plain angles, or half the width.
+BESIDE = {
+    "affine": SHAPES["affine"]._replace(ansatz="reuploading"),
+    "apart": SHAPES["apart"]._replace(qubits=9),
 }
 # For peak memory: a large batch of a wide circuit, then one batch at two depths.
 MEMORY_SHAPES = [
@@ -72,3 +82,35 @@ def _random_circuit(qubits: int, layers: int) -> Circuit:
             angle, weights = Angle("weight", weights), weights + 1
         gates.append(Gate(name, tuple(rng.sample(range(qubits), 1 + (name in ENTANGLERS))), angle))
     return Circuit(qubits, qubits, (weights,), tuple(gates))
+
+
+def _reuploading(qubits: int, layers: int, affine: bool, entangled: bool = True) -> Circuit:
+    """In each layer RY, then RZ, on each wire, and a ring of CNOTs.
+
+    If `affine`, every angle is `w * x + b`. If not, the RYs take inputs and the RZs weights.
+    """
+    gates, formulas = [], []
+    for _ in range(layers):
+        for wire in range(qubits):
+            for name in ("RY", "RZ"):
+                x, w, b = (
+                    Angle("input", wire),
+                    *(Angle("weight", len(formulas) + i) for i in (0, 1)),
+                )
+                product = Angle("formula", len(formulas))
+                formulas += [Formula("multiply", (w, x)), Formula("add", (product, b))]
+                plain = x if name == "RY" else w
+                angle = Angle("formula", len(formulas) - 1) if affine else plain
+                gates.append(Gate(name, (wire,), angle))
+        gates += [Gate("CNOT", (wire, (wire + 1) % qubits)) for wire in range(qubits * entangled)]
+    return Circuit(
+        qubits, qubits, (len(formulas),), tuple(gates), formulas=tuple(formulas) * affine
+    )
+
+
+WRITTEN_HERE = {
+    "random": _random_circuit,
+    "reuploading": partial(_reuploading, affine=False),
+    "affine_reuploading": partial(_reuploading, affine=True),
+    "unentangled": partial(_reuploading, affine=False, entangled=False),
+}

@@ -1,9 +1,11 @@
 """A training step and inference, beside other simulators on the same cores.
 
-    python benchmarks/simulator.py [SHAPE ...] [--cores N] [--output FILE] [--resume]
+    python benchmarks/simulator.py [SHAPE ...] [--cores N] [--output FILE] [--resume] [--minutes N]
+    python benchmarks/simulator.py --compile
 
 Each contender runs warm in a process of its own, and its results are checked against qhead's.
-A shape's figures are saved together, so its ratios always come from one run.
+A shape's figures are saved together, so its ratios always come from one run. Most of a first run
+is JAX compiling, which is cached: `--compile` does only that, and needs no quiet machine.
 """
 
 import argparse
@@ -17,6 +19,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
+from math import inf
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -24,8 +27,8 @@ from typing import Any
 import numpy as np
 import psutil
 import torch
-from peers import CONTENDERS, qhead
-from shapes import MEMORY_SHAPES, SHAPES, Shape, training_flops
+from peers import CONTENDERS, default_jax, qhead, qhead_stack
+from shapes import BESIDE, MEMORY_SHAPES, SHAPES, Shape, training_flops
 from timing import RESULTS, best_seconds, commit, hardware, largest_difference, random_values
 
 from qhead.base.files import read_json, replacing, write_json
@@ -34,7 +37,9 @@ from qhead.base.progress import progress
 TASKS = {"inference": "infer", "training": "train"}
 PACKAGES = ("torch", "llvmlite", "pennylane", "pennylane-lightning", "jax", "qulacs")
 LIMIT_SECONDS = 120  # for one task, its compilation included
-SAMPLE_SECONDS = 2  # a row-by-row peer is timed on as many rows as take about this long
+BUDGET_SECONDS = 0.25  # for the calls of which the fastest counts
+SAMPLE_SECONDS = 0.25  # a row-by-row peer is timed on as many rows as take about this long
+STACKED_RUNS, STACKED_UP_TO = 30, 2**16  # amplitudes in a run's batch
 MEMORY_SHARE = 0.6
 TOLERANCE = 1e-3
 
@@ -67,7 +72,7 @@ def time_task(name: str, shape: Shape, task: str) -> dict:
     work, start = call(contender.set_up, rows), time.perf_counter()
     results = [np.asarray(result) for result in work()]
     first_call = time.perf_counter() - start
-    seconds = best_seconds(work) * shape.batch / rows
+    seconds = best_seconds(work, BUDGET_SECONDS) * shape.batch / rows
     difference = largest_difference([result.numpy() for result in call(qhead, rows)()], results)
     if not difference < TOLERANCE:
         return {"status": f"disagrees with qhead by {difference:.1e}"}
@@ -78,6 +83,24 @@ def time_task(name: str, shape: Shape, task: str) -> dict:
         "first_call_s": round(first_call, 2),
         "difference": float(f"{difference:.1e}"),
     }
+
+
+def time_stack(shape: Shape) -> Iterator[dict]:
+    circuit = shape.circuit()
+    values = random_values(circuit, shape.batch)
+    train = qhead_stack(STACKED_RUNS, circuit, *values).train
+    pairs = zip(train(), qhead(circuit, *values).train(), strict=True)
+    if not all(torch.equal(stacked[-1], alone) for stacked, alone in pairs):
+        raise AssertionError("a run differs in a stack")
+    milliseconds = 1e3 * best_seconds(train) / STACKED_RUNS
+    yield {"runs": STACKED_RUNS, "ms_a_run": float(f"{milliseconds:.4g}")}
+
+
+def compile_jax(shape: Shape) -> Iterator[dict]:
+    circuit = shape.circuit()
+    for call in default_jax(circuit, *random_values(circuit, shape.batch)):
+        call()
+    yield {}
 
 
 def peak_memory(shape: Shape) -> Iterator[dict]:
@@ -106,7 +129,9 @@ def limits() -> Iterator[dict]:
     }
 
 
-def isolated(job: Callable[[], Iterator[dict]], count: int, cores: int) -> list[dict]:
+def isolated(
+    job: Callable[[], Iterator[dict]], count: int, cores: int, seconds: float = LIMIT_SECONDS
+) -> list[dict]:
     """The job's `count` answers. One past the limit on time or memory stands for the rest too."""
     receiver, sender = PROCESSES.Pipe(duplex=False)
     child = PROCESSES.Process(target=_answer, args=(job, sender, cores))
@@ -114,7 +139,7 @@ def isolated(job: Callable[[], Iterator[dict]], count: int, cores: int) -> list[
     sender.close()
     answers: list[dict] = []
     while len(answers) < count:
-        stopped = _wait(receiver, child.pid)
+        stopped = _wait(receiver, child.pid, seconds)
         try:
             answers += (
                 [{"status": stopped}] * (count - len(answers)) if stopped else [receiver.recv()]
@@ -126,8 +151,8 @@ def isolated(job: Callable[[], Iterator[dict]], count: int, cores: int) -> list[
     return answers
 
 
-def _wait(receiver: Connection, child: int | None) -> str | None:
-    deadline, most = time.monotonic() + LIMIT_SECONDS, MEMORY_SHARE * psutil.virtual_memory().total
+def _wait(receiver: Connection, child: int | None, seconds: float) -> str | None:
+    deadline, most = time.monotonic() + seconds, MEMORY_SHARE * psutil.virtual_memory().total
     while not receiver.poll(0.2):
         if time.monotonic() > deadline:
             return "over two minutes"
@@ -146,8 +171,8 @@ def _answer(job: Callable[[], Iterator[dict]], sender: Connection, cores: int) -
         sender.send(answer)
 
 
-def measure(shape: Shape, cores: int, gflops: float) -> dict:
-    def run(name: str, cores: int) -> list[dict]:
+def measure(shape: Shape, beside: Shape | None, cores: int, gflops: float) -> dict:
+    def run(name: str, cores: int, shape: Shape = shape) -> list[dict]:
         return isolated(partial(time_tasks, name, shape), len(TASKS), cores)
 
     answers = {name: run(name, cores) for name in CONTENDERS}
@@ -169,6 +194,17 @@ def measure(shape: Shape, cores: int, gflops: float) -> dict:
             "speedup": peers[fastest]["speedup"] if fastest else None,
             "peers": peers,
         }
+    ours = row["training"]
+    if shape.batch << shape.qubits <= STACKED_UP_TO:
+        [stack] = isolated(partial(time_stack, shape), 1, cores)
+        if "ms_a_run" not in stack:
+            sys.exit(f"qhead did not finish a stack of {shape}: {stack['status']}")
+        peer = ours["peers"].get(ours["fastest_peer"])
+        speedup = float(f"{peer['ms'] / stack['ms_a_run']:.3g}") if peer else None
+        row["stack"] = stack | {"speedup": speedup}
+    if beside:
+        other = run("qhead", cores, beside)[-1]["ms"]
+        row["beside"] = beside._asdict() | {"ms": other, "ratio": round(ours["ms"] / other, 2)}
     flops = training_flops(shape)
     share = flops / (gflops * 1e6 * row["training"]["ms"])
     return row | {"training_mflop": round(flops / 1e6, 2), "share_of_peak": round(share, 3)}
@@ -181,11 +217,19 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=1, help="for every contender")
     parser.add_argument("--output", type=Path, default=RESULTS / "simulator.json")
     parser.add_argument("--resume", action="store_true", help="keep what the output already has")
+    parser.add_argument("--minutes", type=float, default=inf, help="start no shape after this long")
+    parser.add_argument("--compile", action="store_true", help="only fill JAX's cache")
     options = parser.parse_args()
+    deadline = time.monotonic() + 60 * options.minutes
     if unknown := set(options.shapes) - set(everything):
         parser.error(f"no such shape: {', '.join(unknown)}")
     cores = options.cores
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "QULACS_NUM_THREADS"), str(cores)))
+
+    if options.compile:
+        for name in progress([n for n in options.shapes or SHAPES if n in SHAPES], "Compiling"):
+            isolated(partial(compile_jax, SHAPES[name]), 1, cores, seconds=inf)
+        return
 
     setting = {
         "hardware": hardware(),
@@ -202,13 +246,16 @@ def main() -> None:
 
     waiting = [n for n in options.shapes or everything if n not in {*record, *record["shapes"]}]
     for name in progress(waiting, "Timing"):
+        if time.monotonic() > deadline:
+            print(f"Stopped before {name}. Run again with --resume for the rest.")
+            break
         if name == "memory":
             record[name] = [
                 shape._asdict() | isolated(partial(peak_memory, shape), 1, cores)[0]
                 for shape in MEMORY_SHAPES
             ]
         else:
-            row = measure(SHAPES[name], cores, record["peak_gflops"])
+            row = measure(SHAPES[name], BESIDE.get(name), cores, record["peak_gflops"])
             record["shapes"][name] = row | {"commit": commit()}
         with replacing(options.output) as draft:
             write_json(draft, record)

@@ -17,7 +17,7 @@ RESULTS = ROOT / "benchmarks/results"
 
 def random_values(circuit: Circuit, batch: int) -> list[np.ndarray]:
     """Inputs, weights, and the gradient that a loss hands back. Row i is the same in any batch."""
-    shapes = (batch, circuit.inputs), circuit.weight_shape, (batch, circuit.qubits)
+    shapes = (batch, circuit.inputs), circuit.weight_shape, (batch, circuit.outputs)
     return [
         np.random.default_rng(seed).uniform(-1, 1, shape).astype(np.float32)
         for seed, shape in enumerate(shapes)

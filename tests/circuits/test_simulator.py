@@ -5,7 +5,7 @@ import pickle
 import threading
 from dataclasses import replace
 from functools import partial
-from math import pi
+from math import pi, prod
 
 import numpy as np
 import pytest
@@ -323,16 +323,12 @@ def test_a_large_batch_of_wide_states_reuses_one_state(monkeypatch):
     circuit = built_in_circuit(20, 1, "strongly_entangling", "angle")
     values, sizes = random_values(circuit, 40, torch.float32), []
 
-    def counted(allocate):
-        def counting(*shape, **options):
-            tensor = allocate(*shape, **options)
-            sizes.append(tensor.nbytes)
-            return tensor
-
-        return counting
+    def counting(shape, dtype, allocate=engine._allocate):
+        sizes.append(prod(shape) * dtype.itemsize)
+        return allocate(shape, dtype)
 
     monkeypatch.setattr(engine, "_thread", threading.local())
-    monkeypatch.setattr(torch, "empty", counted(torch.empty))
+    monkeypatch.setattr(engine, "_allocate", counting)
     run(circuit, values)
     assert 3 <= sum(sizes) / state_bytes(20, 4) < 3.1
 

@@ -10,6 +10,7 @@ import llvmlite
 from llvmlite import binding as llvm
 
 from qhead.base.files import cache_folder, replacing
+from qhead.base.sources import source_digest
 from qhead.circuits.fast.cpu.layout import OPERATIONS, Variant
 
 SOURCES = Path(__file__).parents[1]
@@ -50,9 +51,8 @@ def _machine() -> llvm.TargetMachine:
 
 def _cached_code(variant: Variant) -> bytes:
     """Processes that start together each compile, and replace the file whole with equal code."""
-    sources = [path.read_bytes() for path in sorted(SOURCES.rglob("*.py"))]
     machine = llvmlite.__version__, llvm.get_process_triple(), processor()
-    key = sha256(repr((variant, OPERATIONS, machine, sources)).encode()).hexdigest()
+    key = sha256(repr((variant, OPERATIONS, machine, source_digest(SOURCES))).encode()).hexdigest()
     path = cache_folder() / "kernels" / key
     with suppress(OSError):
         stored = path.read_bytes()

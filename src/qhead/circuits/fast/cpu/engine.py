@@ -6,17 +6,18 @@ import struct
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import prod
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from qhead.base.errors import QheadError
 from qhead.circuits.description import Circuit
 from qhead.circuits.fast.cpu.compiler import load_kernels, vector_bytes
-from qhead.circuits.fast.cpu.layout import CALL, LANES, Uses, Variant
+from qhead.circuits.fast.cpu.layout import CALL, LANES, Variant
 from qhead.circuits.fast.cpu.program import Program
 from qhead.circuits.fast.derivatives import refuse_recording, refuse_second_derivatives
 from qhead.circuits.fast.memory import (
@@ -38,6 +39,8 @@ HELD_BYTES = 2**26
 THREADS_BYTES = 2**30
 # Beyond this, twice the rows in a vector push the states out of the cache.
 MOST_QUBITS_FOR_MORE_LANES = 11
+# NumPy asks Linux for pages of this size, which spare a wide state many misses. Torch does not.
+PAGE_BYTES = 2**21
 CPU = torch.device("cpu")
 
 _pack = struct.Struct(f"{CALL.itemsize // 8}q").pack
@@ -100,11 +103,14 @@ class Runner:
         return self._batches[shape]
 
 
-class Operands(NamedTuple):
-    """The end of a CALL, with the tensors that it points into."""
+Operands = tuple[tuple[int, ...], tuple]  # the end of a CALL, and the tensors that it points into
 
-    fields: tuple[int, ...]
-    tensors: tuple[Tensor | None, ...]
+
+class Call(NamedTuple):
+    kernel: Callable[..., None]
+    kept: Tensor | None  # the final states of the jobs from `first_kept` on
+    first_kept: int
+    operands: Operands
 
 
 class Batch:
@@ -118,29 +124,33 @@ class Batch:
         is_roomy = not program.wide and program.qubits <= MOST_QUBITS_FOR_MORE_LANES
         lanes = max(LANES, vector_bytes() // itemsize) if is_roomy and rows > LANES else LANES
         height = 1 if program.wide else lanes
-        self._program, self._shape, self._runs = program, shape, prod(shape[:-1])
+        self._program, self._runs = program, prod(shape[:-1])
+        self._output_shape = *shape, program.outputs
+        self._no_run = (0,) * (2 - len(shape))  # the stride that a lone run lacks
         self._header, self._weight_count = program.header.ctypes.data, runner.circuit.weight_count
         self._kernels = load_kernels(Variant(itemsize, program.planes, program.wide, lanes))
         self._vector_bytes = lanes * itemsize
-        self._workspace_bytes = program.workspace_size(1) * self._vector_bytes
 
         piece = max(1, PIECE_COST // program.cost) * height
         tiles = max(1, -(-min(rows, piece) // height))
         self._pieces = max(1, -(-rows // piece))
-        self._jobs, self._cut = self._runs * self._pieces, (rows, piece, self._pieces)
+        self._jobs, self._cut = self._runs * self._pieces, (rows, piece, self._pieces, self._runs)
         self._jobs_a_piece = max(1, PIECE_COST // (tiles * program.cost))
         self._strides = tiles * program.tile_size * lanes, program.tile_size * lanes
         self._job_bytes = self._strides[0] * itemsize
-        self._most_threads = runner.threads_bytes // (self._workspace_bytes + self._job_bytes)
+        thread_bytes = program.workspace_size(1) * self._vector_bytes + self._job_bytes
+        self._most_threads = runner.threads_bytes // thread_bytes
 
     def room_for_states(self) -> Tensor | None:
         size = self._jobs * self._job_bytes
         return _allocate((size,), torch.uint8) if size <= KEPT_BYTES or self._jobs == 1 else None
 
     def forward(self, inputs: Tensor, weights: Tensor, kept: Tensor | None) -> Tensor:
-        outputs = _allocate((*self._shape, self._program.outputs), inputs.dtype)
-        operands = self._operands(inputs, weights, outputs)
-        self._share_out(lambda *jobs: self._call(self._kernels.forward, operands, kept, 0, *jobs))
+        outputs = _allocate(self._output_shape, inputs.dtype)
+        if not outputs.data_ptr() and outputs.numel():
+            raise QheadError("The fast simulator needs real tensors, so it cannot be exported.")
+        call = Call(self._kernels.forward, kept, 0, self._operands(inputs, weights, outputs))
+        self._share_out(self._run, call)
         return outputs
 
     def backward(
@@ -156,19 +166,12 @@ class Batch:
         shape = weights.shape if self._pieces == 1 else (self._pieces, *weights.shape)
         by_weight = _allocate(shape, inputs.dtype) if for_weights else None
         operands = self._operands(inputs, weights, upstream, by_input, by_weight)
-        if kept is not None:
-            kernel = self._kernels.backward
-            self._share_out(lambda *jobs: self._call(kernel, operands, kept, 0, *jobs))
-        else:
+        call = Call(self._kernels.backward, kept, 0, operands)
+        if kept is None:
             again = self._operands(inputs, weights, _allocate(upstream.shape, inputs.dtype))
-
-            def recompute(first: int, last: int, team: int) -> None:
-                states = _scratch("states", self._job_bytes)
-                for job in range(first, last):
-                    self._call(self._kernels.forward, again, states, job, job, job + 1, team)
-                    self._call(self._kernels.backward, operands, states, job, job, job + 1, team)
-
-            self._share_out(recompute)
+            self._share_out(self._rerun, Call(self._kernels.forward, None, 0, again), call)
+        else:
+            self._share_out(self._run, call)
         if by_weight is not None and self._pieces > 1:
             by_weight = sum(by_weight[1:], by_weight[0])  # torch's own sum has no fixed order
         return by_input, by_weight
@@ -181,68 +184,63 @@ class Batch:
         by_input: Tensor | None = None,
         by_weight: Tensor | None = None,
     ) -> Operands:
-        if not outputs.data_ptr() and outputs.numel():
-            raise QheadError("The fast simulator needs real tensors, so it cannot be exported.")
         # The kernels follow any strides, but cannot see a sign that torch has yet to apply.
-        inputs, weights, outputs = (
-            tensor.resolve_neg() if tensor.is_neg() else tensor
-            for tensor in (inputs, weights, outputs)
-        )
+        if inputs.is_neg() or weights.is_neg() or outputs.is_neg():
+            inputs, weights, outputs = map(torch.resolve_neg, (inputs, weights, outputs))
         if weights.is_contiguous():
             weight_strides: tuple[int, ...] = self._weight_count, 0, 1
         else:
             weights = weights.reshape(self._runs, 1, self._weight_count)
             weight_strides = weights.stride()
-        one_run = (0,) * (2 - len(self._shape))
         fields = (
             *self._cut,
-            self._runs,
-            (0 if by_input is None else Uses.INPUTS.value)
-            + (0 if by_weight is None else Uses.WEIGHTS.value),
             0 if by_weight is None else by_weight.data_ptr(),
             0 if by_input is None else by_input.data_ptr(),
-            *(inputs.data_ptr(), *one_run, *inputs.stride()),
-            *(weights.data_ptr(), *weight_strides),
-            *(outputs.data_ptr(), *one_run, *outputs.stride()),
-        )
-        return Operands(fields, (inputs, weights, outputs, by_input, by_weight))
+            inputs.data_ptr(), *self._no_run, *inputs.stride(),
+            weights.data_ptr(), *weight_strides,
+            outputs.data_ptr(), *self._no_run, *outputs.stride(),
+        )  # fmt: skip
+        return fields, (inputs, weights, outputs, by_input, by_weight)
 
-    def _share_out(self, work: Callable[[int, int, int], None]) -> None:
-        """Call `work(first job, last job, threads that join in each)` until every job is done."""
-        jobs, least, threads = self._jobs, self._jobs_a_piece, torch.get_num_threads()
-        team, apart = 1, min(threads, self._most_threads, max(1, jobs // least))
+    def _share_out(self, work: Callable[..., None], *calls: Call) -> None:
+        """Do `work(first job, last job, threads that join in each, *calls)` for all the jobs."""
+        jobs, least = self._jobs, self._jobs_a_piece
+        if jobs <= least and not self._program.wide:
+            return work(0, jobs, 1, *calls)
+        threads = torch.get_num_threads()
+        team, apart = 1, max(1, min(threads, self._most_threads, jobs // least))
         if self._program.wide and apart < threads:
             team, apart = min(threads, self._program.most_blocks), 1
-        length = min(least * PIECES_A_CALL, -(-jobs // max(1, apart)))
-        if length == jobs:
-            return work(0, jobs, team)
-        each = map if apart < 2 else _pool(apart, os.getpid()).map
-        list(each(lambda job: work(job, min(job + length, jobs), team), range(0, jobs, length)))
+        length = max(1, min(least * PIECES_A_CALL, -(-jobs // apart)))
+        firsts = range(0, jobs, length)
+        each = map if apart == 1 else _pool(apart, os.getpid()).map
+        list(each(lambda first: work(first, min(first + length, jobs), team, *calls), firsts))
 
-    def _call(
-        self,
-        kernel: Callable[..., None],
-        operands: Operands,
-        kept: Tensor | None,
-        first_kept: int,
-        first: int,
-        last: int,
-        team: int,
-    ) -> None:
-        size = self._workspace_bytes
-        if team > 1:
-            size = self._program.workspace_size(team) * self._vector_bytes
-        workspace, tickets = _scratch("workspace", size), _Tickets()
-        # States that are not kept all pass through the start of the workspace.
-        states, strides = workspace.data_ptr(), (0, 0)
-        if kept is not None:
-            states, strides = kept.data_ptr() - first_kept * self._job_bytes, self._strides
+    def _rerun(self, first: int, last: int, team: int, *calls: Call) -> None:
+        """With room for the final states of only one job at a time."""
+        states = _scratch("states", self._job_bytes)
+        for job in range(first, last):
+            for call in calls:
+                self._run(job, job + 1, team, call._replace(kept=states, first_kept=job))
 
-        def join(thread: int) -> None:
-            memory = workspace.data_ptr(), states, ctypes.addressof(tickets)
-            kernel(self._header, _pack(*memory, thread, first, last, *strides, *operands.fields))
+    def _run(self, first: int, last: int, team: int, call: Call) -> None:
+        kernel, kept, first_kept, (fields, _) = call
+        workspace = _scratch("workspace", self._program.workspace_size(team) * self._vector_bytes)
+        start = workspace.data_ptr()
+        if kept is None:  # the final states all pass through the start of the workspace
+            shared = start, start, 0, 0, first, last, *fields
+        else:
+            states = kept.data_ptr() - first_kept * self._job_bytes
+            shared = start, states, *self._strides, first, last, *fields
+        if not self._program.wide:
+            return kernel(self._header, _pack(0, 0, *shared))
+        tickets = _Tickets()
 
-        helpers = [_pool(team - 1, os.getpid()).submit(join, thread) for thread in range(1, team)]
+        def join(thread: int, *in_use: object) -> None:
+            kernel(self._header, _pack(thread, ctypes.addressof(tickets), *shared))
+
+        pool = partial(_pool, team - 1, os.getpid())
+        helpers = [pool().submit(join, thread, workspace, call, self) for thread in range(1, team)]
         join(0)
         for helper in helpers:
             helper.result()
@@ -253,8 +251,11 @@ _Tickets = ctypes.c_int64 * 2
 
 def _allocate(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
     try:
+        if dtype is torch.uint8 and shape[0] >= PAGE_BYTES:
+            memory = torch.from_numpy(np.empty(shape[0] + PAGE_BYTES, np.uint8))
+            return memory[-memory.data_ptr() % PAGE_BYTES :]
         return torch.empty(shape, dtype=dtype, device=CPU)
-    except RuntimeError as error:
+    except (RuntimeError, MemoryError) as error:
         raise QheadError(
             f"The simulation needs {prod(shape) * dtype.itemsize / 2**30:,.2f} GiB more memory, "
             "which this process cannot have. Use fewer qubits or rows, or raise its memory limit."

@@ -117,8 +117,8 @@ HEADER = _record(
 )
 # One call of a kernel. A job is one piece of one run's rows. Strides count numbers.
 CALL = _record(
-    "workspace kept tickets thread first_job last_job job_stride tile_stride "
-    "rows piece pieces runs wanted weight_gradient input_gradient",
+    "thread tickets workspace kept job_stride tile_stride first_job last_job "
+    "rows piece pieces runs weight_gradient input_gradient",  # null if they are not wanted
     ("inputs", MATRICES := _record("address run row column")),
     ("weights", MATRICES),
     ("outputs", MATRICES),  # backward, the gradient of the loss with respect to them

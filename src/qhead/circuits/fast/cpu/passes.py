@@ -9,8 +9,6 @@ from qhead.circuits.fast.cpu.layout import LANE_BITS, RADIX_BITS, Kind, Operand,
 from qhead.circuits.fast.cpu.tables import Table, tabulate
 from qhead.circuits.fast.plan import Plan, Reading, Readout, Rotation, Stage, is_sweep
 
-NEIGHBOURS = 3 * RADIX_BITS  # RYs whose passes are dealt out among them, and share a block
-
 
 @dataclass
 class Pass:
@@ -76,21 +74,21 @@ class Passes(list[Pass]):
         """A pass costs its loads and stores, so leftover RYs ride with the RZs before them."""
         if self._lane_bits:
             self._realign(sweep)
-        terms = sorted(map(self._term, sweep), key=lambda term: term.flip)
-        whole = [term for term in terms if not term.lane_flip]
+        terms = {rotation: self._term(rotation) for rotation in sweep}
+        whole = sorted((t for t in terms.values() if not t.lane_flip), key=lambda term: term.flip)
         riders = [whole.pop() for _ in range(len(whole) % RADIX_BITS if diagonal else 0)]
         self._add_phases(diagonal, riders)
-        for term in terms:
-            if term.lane_flip:
-                edges = [(term.flip & -term.flip, term.flip)] if term.flip else []
-                self._add(Kind.LANE_SWEEP, [term], edges=edges)
-        for start in range(0, len(whole), NEIGHBOURS):
-            neighbours = whole[start : start + NEIGHBOURS]
-            passes = -(-len(neighbours) // RADIX_BITS)
-            for first in range(passes):
-                # Adjacent wires would put all 8 vectors in one set of the cache.
-                group = neighbours[first::passes]
-                self._add(Kind.SWEEP, group, edges=_edges(group))
+        passes = -(-len(whole) // RADIX_BITS)
+        for first in range(passes):
+            # Neighbouring wires would put all 8 vectors in one set of the cache.
+            group = whole[first::passes]
+            self._add(Kind.SWEEP, group, edges=_edges(group))
+        crossing = [rotation for rotation, term in terms.items() if term.lane_flip]
+        if sum(terms[rotation].flip > 0 for rotation in crossing) > 1:
+            return self._add_sweep([], crossing)  # under another skew
+        for term in map(terms.__getitem__, crossing):
+            edges = [(term.flip & -term.flip, term.flip)] if term.flip else []
+            self._add(Kind.LANE_SWEEP, [term], edges=edges)
 
     def _add_phases(self, diagonal: Stage, riders: list[Term]) -> None:
         tables = tabulate(map(self._term, diagonal))

@@ -29,10 +29,13 @@ BLOCKED = (Kind.SWEEP, Kind.LANE_SWEEP, Kind.REALIGN)
 
 class Program:
     def __init__(self, circuit: Circuit, split: Split) -> None:
-        plans = [make_plan(part, prepare=True) for part in split.parts]
-        self.qubits = max((plan.circuit.qubits for plan in plans), default=0)
-        self.planes = max((plan.planes for plan in plans), default=1)
+        self.qubits = max((part.circuit.qubits for part in split.parts), default=0)
         self.wide = self.qubits >= WIDE_FROM
+        plans = [
+            make_plan(part, prepare=True, lowest=_lane_wires(part.circuit) if self.wide else ())
+            for part in split.parts
+        ]
+        self.planes = max((plan.planes for plan in plans), default=1)
         self.outputs = len(split.outputs) or 2 << circuit.qubits
         self.cost = 1  # in vectors visited, for a tile
         self.most_blocks = 1
@@ -52,7 +55,7 @@ class Program:
         self._write(circuit, nodes)
 
     def workspace_size(self, threads: int) -> int:
-        return int(self.header["own"][0] + threads * self.header["own_size"][0])
+        return self._common_size + threads * self._own_size
 
     def _add_part(self, passes: list[Pass]) -> None:
         first, uses = len(self._rounds), 0
@@ -166,6 +169,14 @@ class Program:
             "own_size": _even(entries + max((r["terms"] for r in self._rounds), default=0)),
         }
         self.header = _array([header | offsets], layout.HEADER)
+        self._common_size, self._own_size = offsets["own"], header["own_size"]
+
+
+def _lane_wires(circuit: Circuit) -> list[int]:
+    """Far apart, since an RY is slow if it flips only wires that are in the lanes."""
+    if circuit.start == "amplitudes":  # which are loaded in the order of the wires
+        return []
+    return [(2 * bit + 1) * circuit.qubits // (2 * LANE_BITS) for bit in range(LANE_BITS)]
 
 
 def _mixed(passes: list[Pass]) -> list[int]:

@@ -112,7 +112,7 @@ def differentiate(tile: Tile, start: Value | int, stop: Value, kinds: list[str])
     slopes = tile.slopes
     for number in loop_back(stop, start):
         node, slope, y = tile.nodes[number], slopes[number], tile.values[number]
-        with when((tile.call.wanted + Uses.STATE) & node.uses > 0):
+        with when((tile.wanted + Uses.STATE) & node.uses > 0):
             a, b = _operand(tile, node.left), _operand(tile, node.right)
             for case in switch(node.operation, map(OPERATIONS.index, kinds)):
                 shares: list[Value] = []

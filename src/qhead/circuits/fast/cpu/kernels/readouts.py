@@ -15,7 +15,7 @@ from qhead.circuits.fast.cpu.kernels.language import (
     loop,
     when,
 )
-from qhead.circuits.fast.cpu.kernels.states import Amplitude, State
+from qhead.circuits.fast.cpu.kernels.states import AHEAD, Amplitude, State
 from qhead.circuits.fast.cpu.kernels.tile import Tile
 from qhead.circuits.fast.cpu.layout import LANES
 
@@ -40,6 +40,7 @@ def readout(tile: Tile, step: Record, backward: bool) -> None:
     for starts in either(step.is_last > 0):
         for partner in _partners(tile, step):
             for _, index, entry in tile.walk(step):
+                final.prefetch(index + AHEAD)
                 share = partner(index) * table[entry]
                 if starts:
                     tile.state[index] = final[index]

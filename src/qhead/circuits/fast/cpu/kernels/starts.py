@@ -9,7 +9,7 @@ from qhead.circuits.fast.cpu.kernels.language import (
     loop_back,
     when,
 )
-from qhead.circuits.fast.cpu.kernels.states import Amplitude
+from qhead.circuits.fast.cpu.kernels.states import AHEAD, Amplitude
 from qhead.circuits.fast.cpu.kernels.tile import Tile
 from qhead.circuits.fast.cpu.layout import LANE_BITS, Uses
 
@@ -48,19 +48,27 @@ def qubit(tile: Tile, step: Record, backward: bool) -> None:
     first, size = tile.block * step.size, step.flip
     if not backward:
         for index in loop(first + step.size, first):
+            tile.state.prefetch(index + size + AHEAD)
             rest = tile.state[index]
             tile.state[index], tile.state[index + size] = rest * low, rest * high
         return
 
     # Contracting the adjoint state with the other qubits leaves this qubit's own adjoint state.
     adjoint = [Accumulator(tile.amplitude(tile.zero)) for _ in own]
+    # The others' state is either half over this qubit's amplitude, and the larger divides safely.
+    is_low = low.dot(low) > 0.5
+    larger = Amplitude(tuple(choose(is_low, *p) for p in zip(low.parts, high.parts, strict=True)))
+    inverse = larger.conjugate() * (1 / larger.dot(larger))
     for index in loop(first + step.size, first):
-        rest = tile.state[index] * low.conjugate() + tile.state[index + size] * high.conjugate()
+        both = zip(tile.state[index].parts, tile.state[index + size].parts, strict=True)
+        rest = Amplitude(tuple(choose(is_low, *pair) for pair in both)) * inverse
         halves = tile.adjoint[index], tile.adjoint[index + size]
         for total, half in zip(adjoint, halves, strict=True):
-            total.value += half * rest.conjugate()
+            total.value = total.value.plus_product(half, rest.conjugate())
         tile.state[index] = rest
-        tile.adjoint[index] = halves[0] * low.conjugate() + halves[1] * high.conjugate()
+        tile.adjoint[index] = (halves[0] * low.conjugate()).plus_product(
+            halves[1], high.conjugate()
+        )
     for number in loop_back(step.count):
         term = tile.terms[step.first + number]
         (a, b), (adjoint_a, adjoint_b) = ([x.value for x in pair] for pair in (own, adjoint))

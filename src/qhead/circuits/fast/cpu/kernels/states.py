@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from qhead.circuits.fast.cpu.kernels.language import Array, Value, lane_count
 
+AHEAD = 32  # amplitudes to prefetch by, where a kept state is met in no near cache
+
 
 @dataclass(frozen=True)
 class Amplitude:
@@ -21,6 +23,13 @@ class Amplitude:
             return self * other.parts[0]
         (a, b), (c, d) = self.parts, other.parts
         return Amplitude((a * c - b * d, a * d + b * c))
+
+    def plus_product(self, left: "Amplitude", right: "Amplitude") -> "Amplitude":
+        """In an order that takes only fused multiply-adds."""
+        if len(self.parts) == 1:
+            return self + left * right
+        (a, b), (c, d), (real, imaginary) = left.parts, right.parts, self.parts
+        return Amplitude((real + a * c - b * d, imaginary + a * d + b * c))
 
     def conjugate(self) -> "Amplitude":
         return Amplitude((self.parts[0], *(-part for part in self.parts[1:])))
@@ -49,6 +58,9 @@ class State:
 
     def __setitem__(self, index: Value | int, amplitude: Amplitude) -> None:
         self.store(index * self.stride, amplitude)
+
+    def prefetch(self, index: Value) -> None:
+        self.planes[0].prefetch(index * self.stride)
 
     def load(self, spot: Value | int) -> Amplitude:
         """A spot is an index times the stride."""

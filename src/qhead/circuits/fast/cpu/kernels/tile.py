@@ -23,7 +23,7 @@ from qhead.circuits.fast.cpu.kernels.language import (
 )
 from qhead.circuits.fast.cpu.kernels.states import Amplitude, State, Vectors
 from qhead.circuits.fast.cpu.kernels.team import Solo, Team
-from qhead.circuits.fast.cpu.layout import LANES, Variant
+from qhead.circuits.fast.cpu.layout import LANES, Uses, Variant
 
 
 class Matrix:
@@ -62,6 +62,8 @@ class Tile:
         self.passes = Record.at(self.header.passes, layout.PASS)
         self.rounds = Record.at(self.header.rounds, layout.ROUND)
         self.parts = Record.at(self.header.parts, layout.PART)
+        gradients = {Uses.WEIGHTS: self.call.weight_gradient, Uses.INPUTS: self.call.input_gradient}
+        self.wanted = sum(choose(a.equals(0), integer(0), int(u)) for u, a in gradients.items())
         self.team = Team(Array.at(self.call.tickets, INTEGER)) if self.wide else Solo()
 
         self.zero, self.one = (constant(ir.VectorType(real, self.lanes), n) for n in (0, 1))
@@ -140,7 +142,7 @@ class Tile:
 
     def wants(self, uses: Value | int) -> Value:
         """Whether any gradient that was asked for passes through what has these `uses`."""
-        return self.call.wanted & uses > 0
+        return self.wanted & uses > 0
 
     def amplitude(self, real: Value) -> Amplitude:
         return Amplitude((real, self.zero)[: self.planes])
