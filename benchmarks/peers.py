@@ -184,7 +184,7 @@ def _under_torch(forward: Callable, inputs: Any, weights: torch.Tensor, upstream
 
 
 def _queue(circuit: Circuit, inputs: Any, weights: Any) -> list:
-    """The circuit in PennyLane, broadcast over rows, with the Rot and MultiRZ of its templates."""
+    """The circuit in PennyLane, broadcast over rows, with Rot and ZZ turns kept whole."""
 
     @cache
     def value(angle: Angle) -> Any:
@@ -213,7 +213,7 @@ def _next_operation(gates: list[Gate]) -> tuple[int, Callable]:
     if spelt == [("RZ", wires), ("RY", wires), ("RZ", wires)]:
         return 3, qml.Rot
     if spelt == [("CNOT", wires), ("RZ", wires[1:]), ("CNOT", wires)]:
-        return 3, qml.MultiRZ
+        return 3, qml.IsingZZ
     return 1, getattr(qml, gates[0].name)
 
 

@@ -254,7 +254,8 @@ def _allocate(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
         if dtype is torch.uint8 and shape[0] >= PAGE_BYTES:
             memory = torch.from_numpy(np.empty(shape[0] + PAGE_BYTES, np.uint8))
             return memory[-memory.data_ptr() % PAGE_BYTES :]
-        return torch.empty(shape, dtype=dtype, device=CPU)
+        # Torch reads sizes faster one by one.
+        return torch.empty(*shape or [()], dtype=dtype, device=CPU)
     except (RuntimeError, MemoryError) as error:
         raise QheadError(
             f"The simulation needs {prod(shape) * dtype.itemsize / 2**30:,.2f} GiB more memory, "

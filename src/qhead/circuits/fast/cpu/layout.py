@@ -97,7 +97,7 @@ BUTTERFLY = _record("offset half low high")
 # changes by XOR with `steps[j]` and its entry in the table by `lookups[j]`, where j counts the
 # trailing ones of i. This walks any linear map.
 PASS = _record(
-    "kind uses tabled first count edges size table entries first_butterfly butterflies "
+    "kind uses tabled first count edges size table entries paired first_butterfly butterflies "
     "flip lane_flip imaginary kept_lanes is_last",
     ("steps", np.int64, MOST_BITS),
     ("lookups", np.int64, MOST_BITS),

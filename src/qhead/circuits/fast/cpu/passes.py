@@ -1,12 +1,12 @@
 """A plan as the passes that the kernels make over the state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import xor
 
 from qhead.circuits.fast.bits import combine, even_subspace, parities, parity, span, units
 from qhead.circuits.fast.cpu.layout import LANE_BITS, RADIX_BITS, Kind, Operand, Term, Uses
-from qhead.circuits.fast.cpu.tables import Table, tabulate
+from qhead.circuits.fast.cpu.tables import Table, in_pairs, tabulate
 from qhead.circuits.fast.plan import Plan, Reading, Readout, Rotation, Stage, is_sweep
 
 
@@ -57,9 +57,12 @@ class Passes(list[Pass]):
         self._add(Kind.GROUND)
         # The qubits in the lanes are prepared while the state is still one vector.
         self._add_stages([[r] for r in self._plan.preparation if not r.mask >> self._lane_bits])
+        # The others join straight into the skew that the first sweep needs.
+        self._skew = self._aligned(next(filter(is_sweep, self._plan.stages), []), bits)
         for unit in units(bits):
+            _, lane_flip = self._stored(unit << self._lane_bits)
             own = [r for r in self._plan.preparation if r.mask == unit << self._lane_bits]
-            self._add(Kind.QUBIT, list(map(self._term, own)), flip=unit)
+            self._add(Kind.QUBIT, list(map(self._term, own)), flip=unit, lane_flip=lane_flip)
             self._bits += 1
 
     def _add_stages(self, stages: list[Stage]) -> None:
@@ -72,8 +75,9 @@ class Passes(list[Pass]):
 
     def _add_sweep(self, diagonal: Stage, sweep: Stage) -> None:
         """A pass costs its loads and stores, so leftover RYs ride with the RZs before them."""
-        if self._lane_bits:
-            self._realign(sweep)
+        before, self._skew = self._skew, self._aligned(sweep, self._bits)
+        if self._skew != before:
+            self._add(Kind.REALIGN, table=Table(list(map(xor, before, self._skew))))
         terms = {rotation: self._term(rotation) for rotation in sweep}
         whole = sorted((t for t in terms.values() if not t.lane_flip), key=lambda term: term.flip)
         riders = [whole.pop() for _ in range(len(whole) % RADIX_BITS if diagonal else 0)]
@@ -91,7 +95,7 @@ class Passes(list[Pass]):
             self._add(Kind.LANE_SWEEP, [term], edges=edges)
 
     def _add_phases(self, diagonal: Stage, riders: list[Term]) -> None:
-        tables = tabulate(map(self._term, diagonal))
+        tables = self._tables(map(self._term, diagonal))
         for table in tables:
             by_row = self._lane_bits or any(term.uses & Uses.INPUTS for term in table.terms)
             group = riders if table is tables[-1] else []
@@ -99,17 +103,17 @@ class Passes(list[Pass]):
             kind = Kind.ROW_PHASES if by_row else Kind.SHARED_PHASES
             self._add(kind, group, table=table, edges=_edges(group))
 
-    def _realign(self, sweep: Stage) -> None:
-        """Choose a skew under which at most three of a sweep's flips cross lanes."""
-        before, free = self._skew, units(self._bits)
-        for rotation in sweep:
-            flip, lanes = self._stored(rotation.flip)
+    def _aligned(self, sweep: Stage, bits: int) -> list[int]:
+        """A skew under which at most three of a sweep's flips cross lanes."""
+        skew, free = self._skew, units(bits)
+        for rotation in sweep if skew else []:
+            flip, lanes = divmod(rotation.flip, 1 << self._lane_bits)
+            lanes ^= parities(flip, skew)
             # A change of skew that this flip feels, and the earlier ones do not.
             if change := next((mask for mask in free if parity(mask & flip)), 0):
-                self._skew = [s ^ change * (lanes >> j & 1) for j, s in enumerate(self._skew)]
+                skew = [mask ^ change * (lanes >> j & 1) for j, mask in enumerate(skew)]
                 free = even_subspace([flip], free)
-        if self._skew != before:
-            self._add(Kind.REALIGN, table=Table(list(map(xor, before, self._skew))))
+        return skew
 
     def _add_readout(self, readout: Readout, readings: list[Reading]) -> None:
         terms = [
@@ -119,7 +123,7 @@ class Passes(list[Pass]):
         flip, lane_flip = self._stored(readout.flip)
         overlap = {"flip": flip, "lane_flip": lane_flip, "imaginary": readout.imaginary}
         if not readout.projected:
-            for table in tabulate(terms):
+            for table in self._tables(terms):
                 self._add(Kind.READOUT, table=table, **overlap)
             return
         kept = even_subspace(readout.projected, units(self._plan.circuit.qubits))
@@ -132,6 +136,9 @@ class Passes(list[Pass]):
         route = [self._stored(wire.flip) for wire in reversed(self._plan.wires)]
         flip, lane_flip = self._stored(self._plan.origin)
         self._add(Kind.EXPORT, route=route, flip=flip, lane_flip=lane_flip)
+
+    def _tables(self, terms: Iterable[Term]) -> list[Table]:
+        return in_pairs(tabulate(terms)) if self._lane_bits else tabulate(terms)
 
     def _term(self, rotation: Rotation) -> Term:
         return Term(*self._angles[rotation.angle], *self._place(rotation.mask, rotation.flip))

@@ -17,13 +17,13 @@ from qhead.circuits.fast.cpu import layout
 from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES, MOST_BITS, Kind, Term
 from qhead.circuits.fast.cpu.nodes import Nodes
 from qhead.circuits.fast.cpu.passes import Pass, Passes
-from qhead.circuits.fast.cpu.tables import Butterfly, butterflies
+from qhead.circuits.fast.cpu.tables import Butterfly
 from qhead.circuits.fast.parts import Split
 from qhead.circuits.fast.plan import make_plan
 
 WIDE_FROM = 16  # qubits
 BLOCK_BITS = 12  # this many vectors of a state and its adjoint fill half of a small L2 cache
-RUN_BITS = 3  # a block is made of runs of neighbouring vectors, which memory serves fastest
+RUN_BITS = 6  # a block is made of runs of neighbouring vectors, which memory serves fastest
 BLOCKED = (Kind.SWEEP, Kind.LANE_SWEEP, Kind.REALIGN)
 
 
@@ -102,8 +102,8 @@ class Program:
             inside = visits = [vector for vector, _ in step.route]
             lookups = [lanes for _, lanes in step.route]
         is_shared = step.kind == Kind.SHARED_PHASES
-        joins = butterflies({term.mask >> LANE_BITS * is_shared for term in step.table.terms})
-        entries = max(1 << len(step.table.basis), LANES * is_shared)
+        joins, entries = step.table.butterflies(LANE_BITS * is_shared), step.table.entries
+        entries = max(entries, LANES * is_shared)
         uses = reduce(or_, (term.uses for term in step.terms), 0)
         record = {
             "kind": step.kind,
@@ -115,6 +115,7 @@ class Program:
             "size": 1 << len(inside),
             "table": self._shared,
             "entries": entries,
+            "paired": step.table.paired,
             "first_butterfly": len(self._butterflies),
             "butterflies": len(joins),
             "is_last": is_last,

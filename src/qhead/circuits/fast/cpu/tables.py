@@ -9,18 +9,45 @@ from qhead.circuits.fast.cpu.layout import Term
 TABLE_BITS = 10  # a table of phases this large still sits in the cache beside the state
 
 
-class Table(NamedTuple):
-    """Terms whose joint effect on an amplitude is looked up by its parities under `basis`."""
-
-    basis: Sequence[int] = ()
-    terms: Sequence[Term] = ()
-
-
 class Butterfly(NamedTuple):
     offset: int
     half: int
     low: int
     high: int
+
+
+class Table(NamedTuple):
+    """Terms whose joint effect on an amplitude is looked up by its parities under `basis`.
+
+    It may be two tables, one after the other. Then the first has the low `paired` parities.
+    """
+
+    basis: Sequence[int] = ()
+    terms: Sequence[Term] = ()
+    paired: int = 0
+
+    @property
+    def entries(self) -> int:
+        return self._second + (1 << len(self.basis) - self.paired)
+
+    def butterflies(self, lane_bits: int) -> list[Butterfly]:
+        masks, second = {term.mask >> lane_bits for term in self.terms}, self._second
+        first = _butterflies({mask for mask in masks if mask < second}, 0)
+        return first + _butterflies({mask - second for mask in masks if mask >= second}, second)
+
+    @property
+    def _second(self) -> int:
+        return 1 << self.paired if self.paired else 0
+
+
+def in_pairs(tables: list[Table]) -> list[Table]:
+    """A second look-up costs less than a second pass."""
+    if len(tables) < 2:
+        return tables
+    first, second, *others = tables
+    moved = [term._replace(mask=term.mask + first.entries) for term in second.terms]
+    pair = Table([*first.basis, *second.basis], [*first.terms, *moved], len(first.basis))
+    return [pair, *in_pairs(others)]
 
 
 def tabulate(terms: Iterable[Term]) -> list[Table]:
@@ -45,7 +72,7 @@ def tabulate(terms: Iterable[Term]) -> list[Table]:
         basis.append(mask)
 
 
-def butterflies(masks: set[int], offset: int = 0) -> list[Butterfly]:
+def _butterflies(masks: set[int], offset: int) -> list[Butterfly]:
     """A Walsh-Hadamard transform, pruned to the entries that hold a term, in the order it runs.
 
     The terms without the top bit make one table and those with it another. Their sum and their
@@ -56,7 +83,7 @@ def butterflies(masks: set[int], offset: int = 0) -> list[Butterfly]:
         return []
     low, high = {m for m in masks if m < half}, {m - half for m in masks if m >= half}
     join = Butterfly(offset, half, _entries(low), _entries(high))
-    return [*butterflies(low, offset), *butterflies(high, offset + half), join]
+    return [*_butterflies(low, offset), *_butterflies(high, offset + half), join]
 
 
 def _entries(masks: set[int]) -> int:

@@ -1,10 +1,12 @@
 """RZs, which give every amplitude a phase that is looked up in a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import mul
 
 from qhead.circuits.fast.cpu.kernels import tables
 from qhead.circuits.fast.cpu.kernels.language import Record, Value
-from qhead.circuits.fast.cpu.kernels.states import Amplitude, State
+from qhead.circuits.fast.cpu.kernels.states import Amplitude, State, Vectors
 from qhead.circuits.fast.cpu.kernels.sweeps import Group, cube, cubes, groups
 from qhead.circuits.fast.cpu.kernels.tile import Tile
 from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES, RADIX_BITS
@@ -43,33 +45,48 @@ def _turn(
     for group in groups(tile, step, range(RADIX_BITS), backward):
         entry_flips = [term.entry_flip for term in group.terms]
         sums = tables.cleared_sums(tile, step) if group.sloped else tile.sums
-        # After two RYs that leave out tiny cosines, a product of amplitudes could overflow.
-        is_damped = len(group.terms) > 1
-        for spots, first_entry in cubes(tile, step, group.flips):
-            entries = cube(first_entry, entry_flips)
-            states = [tile.state.load(spot) for spot in spots]
-            if not backward:
-                turned = [s * phase(entry) for s, entry in zip(states, entries, strict=True)]
+        for find in tables.lookups(tile, step):
+            for spots, first_entry in cubes(tile, step, group.flips):
+                entries = map(find, cube(first_entry, entry_flips))
+                if backward:
+                    _undo(tile, group, spots, entries, phase, sums)
+                    continue
+                turned = [
+                    tile.state.load(spot) * reduce(mul, map(phase, own))
+                    for spot, own in zip(spots, entries, strict=True)
+                ]
                 for spot, state in zip(spots, _rotate(group, turned), strict=True):
                     tile.state.store(spot, state)
-                continue
-            adjoints = [tile.adjoint.load(spot) for spot in spots]
-            for plane in range(2 if group.sloped else 0):
-                group.add_slopes(
-                    [s.parts[plane] for s in states], [a.parts[plane] for a in adjoints]
-                )
-            corners = zip(
-                spots, entries, _rotate(group, states), _rotate(group, adjoints), strict=True
-            )
-            for spot, entry, state, adjoint in corners:
-                undo = phase(entry).conjugate()
-                if group.sloped:
-                    sums[entry] += adjoint.cross(state * group.cosine if is_damped else state)
-                tile.state.store(spot, state * undo)
-                tile.adjoint.store(spot, adjoint * undo)
         if group.sloped:
-            factor = tile.squared_scale() * group.cosine
-            tables.tally_sums(tile, step, factor if is_damped else factor * group.cosine, lane_bits)
+            left = group.cosine if _is_damped(group) else group.cosine * group.cosine
+            tables.tally_sums(tile, step, tile.squared_scale() * left, lane_bits)
+
+
+def _undo(
+    tile: Tile,
+    group: Group,
+    spots: list[Value],
+    entries: Iterable[list[Value]],
+    phase: Callable[[Value], Amplitude],
+    sums: Vectors,
+) -> None:
+    states, adjoints = (list(map(state.load, spots)) for state in (tile.state, tile.adjoint))
+    for plane in range(2 if group.sloped else 0):
+        group.add_slopes([s.parts[plane] for s in states], [a.parts[plane] for a in adjoints])
+    corners = zip(spots, entries, _rotate(group, states), _rotate(group, adjoints), strict=True)
+    for spot, own, state, adjoint in corners:
+        undo = reduce(mul, map(phase, own)).conjugate()
+        if group.sloped:
+            slope = adjoint.cross(state * group.cosine if _is_damped(group) else state)
+            for entry in own:
+                sums[entry] += slope
+        tile.state.store(spot, state * undo)
+        tile.adjoint.store(spot, adjoint * undo)
+
+
+def _is_damped(group: Group) -> bool:
+    """After two RYs that leave out tiny cosines, a product of amplitudes could overflow."""
+    return len(group.terms) > 1
 
 
 def _rotate(group: Group, corners: list[Amplitude]) -> list[Amplitude]:

@@ -131,6 +131,7 @@ def _run_round(tile: Tile, this: Record, backward: bool) -> None:
         order = loop_back if backward else loop
         for number in order(this.first_pass + this.passes, this.first_pass):
             step = tile.passes[number]
+            tile.is_cold = number.equals(this.first_pass + (this.passes - 1) * int(backward))
             for kind in switch(step.kind, kernels):
                 kernels[kind](tile, step, backward)
             sweeps.rescale(tile, step, backward)

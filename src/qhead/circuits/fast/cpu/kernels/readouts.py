@@ -4,6 +4,8 @@ Backward, the adjoint state starts as the final state times the loss's weighted 
 """
 
 from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import add
 
 from qhead.circuits.fast.cpu.kernels import tables
 from qhead.circuits.fast.cpu.kernels.language import (
@@ -29,8 +31,10 @@ def readout(tile: Tile, step: Record, backward: bool) -> None:
     if not backward:
         sums = tables.cleared_sums(tile, step)
         for partner in _partners(tile, step):
-            for _, index, entry in tile.walk(step):
-                sums[entry] += partner(index).dot(final[index])
+            for index, entries in _visits(tile, step):
+                overlap = partner(index).dot(final[index])
+                for entry in entries:
+                    sums[entry] += overlap
         tables.tally_sums(tile, step, tile.squared_scale(), 0)
         final[tile.size] = tile.amplitude(tile.scale.value)
         return
@@ -39,9 +43,9 @@ def readout(tile: Tile, step: Record, backward: bool) -> None:
     tile.scale.value = final[tile.size].parts[0]
     for starts in either(step.is_last > 0):
         for partner in _partners(tile, step):
-            for _, index, entry in tile.walk(step):
+            for index, entries in _visits(tile, step):
                 final.prefetch(index + AHEAD)
-                share = partner(index) * table[entry]
+                share = partner(index) * reduce(add, map(table.__getitem__, entries))
                 if starts:
                     tile.state[index] = final[index]
                 tile.adjoint[index] = share if starts else tile.adjoint[index] + share
@@ -79,6 +83,12 @@ def export(tile: Tile, step: Record, backward: bool) -> None:
             pairs[2 * turn], pairs[2 * turn + 1] = (*parts, 0)[:2]
 
 
+def _visits(tile: Tile, step: Record) -> Iterator[tuple[Value, list[Value]]]:
+    for find in tables.lookups(tile, step):
+        for _, index, entry in tile.walk(step):
+            yield index, find(entry)
+
+
 def _partners(tile: Tile, step: Record) -> Iterator[Callable[[Value], Amplitude]]:
     """Write a pass twice: for words that flip nothing, and for the rest.
 
@@ -87,7 +97,7 @@ def _partners(tile: Tile, step: Record) -> Iterator[Callable[[Value], Amplitude]
     flip, lane_flip, is_imaginary = step.flip, step.lane_flip, step.imaginary > 0
 
     def flipped(index: Value) -> Amplitude:
-        parts = [tile.swap_lanes(part, lane_flip) for part in tile.final[index ^ flip].parts]
+        parts = tile.swapped(tile.final[index ^ flip], lane_flip).parts
         times_i = (-parts[1], parts[0]) if tile.planes == 2 else (tile.zero,)
         return Amplitude(tuple(choose(is_imaginary, *p) for p in zip(times_i, parts, strict=True)))
 

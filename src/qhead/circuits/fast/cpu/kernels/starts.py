@@ -1,5 +1,7 @@
 """The starting state: a product of separately prepared qubits, or the inputs as amplitudes."""
 
+from functools import partial
+
 from qhead.circuits.fast.cpu.kernels.language import (
     Record,
     Value,
@@ -46,11 +48,12 @@ def qubit(tile: Tile, step: Record, backward: bool) -> None:
         _rotate(tile, step.first + number, own, backward=False)
     low, high = (amplitude.value for amplitude in own)
     first, size = tile.block * step.size, step.flip
+    skewed = partial(tile.swapped, flip=step.lane_flip)
     if not backward:
         for index in loop(first + step.size, first):
             tile.state.prefetch(index + size + AHEAD)
             rest = tile.state[index]
-            tile.state[index], tile.state[index + size] = rest * low, rest * high
+            tile.state[index], tile.state[index + size] = rest * low, skewed(rest * high)
         return
 
     # Contracting the adjoint state with the other qubits leaves this qubit's own adjoint state.
@@ -60,9 +63,9 @@ def qubit(tile: Tile, step: Record, backward: bool) -> None:
     larger = Amplitude(tuple(choose(is_low, *p) for p in zip(low.parts, high.parts, strict=True)))
     inverse = larger.conjugate() * (1 / larger.dot(larger))
     for index in loop(first + step.size, first):
-        both = zip(tile.state[index].parts, tile.state[index + size].parts, strict=True)
+        both = zip(tile.state[index].parts, skewed(tile.state[index + size]).parts, strict=True)
         rest = Amplitude(tuple(choose(is_low, *pair) for pair in both)) * inverse
-        halves = tile.adjoint[index], tile.adjoint[index + size]
+        halves = tile.adjoint[index], skewed(tile.adjoint[index + size])
         for total, half in zip(adjoint, halves, strict=True):
             total.value = total.value.plus_product(half, rest.conjugate())
         tile.state[index] = rest

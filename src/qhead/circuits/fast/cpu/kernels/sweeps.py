@@ -69,15 +69,20 @@ def groups(tile: Tile, step: Record, sizes: Iterable[int], backward: bool) -> It
 def cubes(tile: Tile, step: Record, edges: list[Value]) -> Iterator[tuple[list[Value], Value]]:
     """Loop over a pass's turns, yielding the spots that each mixes, and the first one's entry."""
     stride = tile.state.stride
-    # A wide state overflows the cache, and the processor cannot guess the order of these visits.
-    back = step.steps[LOOKAHEAD_BITS - 1] if tile.wide and edges else None
     for turn, corner, entry in tile.walk(step, stride):
-        if back is not None:
-            carries = ((turn >> LOOKAHEAD_BITS) + 1).trailing_zeros() + LOOKAHEAD_BITS
-            for spot in cube(corner ^ (step.steps[carries] ^ back) * stride, edges):
-                for line in range(0, stride, 2 * tile.lanes):
-                    tile.state.planes[0].prefetch(spot + line)
+        if tile.wide and edges:
+            with when(tile.is_cold):
+                _prefetch(tile, step, turn, corner, edges)
         yield cube(corner, edges), entry
+
+
+def _prefetch(tile: Tile, step: Record, turn: Value, corner: Value, edges: list[Value]) -> None:
+    """A wide state overflows the cache, and the processor cannot guess the order of the visits."""
+    carries, stride = ((turn >> LOOKAHEAD_BITS) + 1).trailing_zeros(), tile.state.stride
+    lead = step.steps[carries + LOOKAHEAD_BITS] ^ step.steps[LOOKAHEAD_BITS - 1]
+    for spot in cube(corner ^ lead * stride, edges):
+        for line in range(0, stride, 2 * tile.lanes):
+            tile.state.planes[0].prefetch(spot + line)
 
 
 def cube(corner: Value, edges: list[Value]) -> list[Value]:
@@ -120,8 +125,7 @@ def lane_sweep(tile: Tile, step: Record, backward: bool) -> None:
 def realign(tile: Tile, step: Record, backward: bool) -> None:
     for _, spot, flip in tile.walk(step, tile.state.stride):
         for state in _states(tile, backward):
-            for plane in state.planes:
-                plane[spot] = tile.swap_lanes(plane[spot], flip)
+            state.store(spot, tile.swapped(state.load(spot), flip))
 
 
 def rescale(tile: Tile, step: Record, backward: bool) -> None:

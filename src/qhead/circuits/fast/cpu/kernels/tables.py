@@ -11,6 +11,8 @@ from qhead.circuits.fast.cpu.kernels.language import (
     Record,
     Value,
     Variable,
+    either,
+    integer,
     loop,
     loop_back,
     loop_while,
@@ -60,7 +62,7 @@ def _tabulate(
 ) -> None:
     table[0] = neutral
     for butterfly in _butterflies(tile, step, loop):
-        table[butterfly.offset + butterfly.half] = neutral
+        table[butterfly.offset] = table[butterfly.offset + butterfly.half] = neutral
     for index in loop(step.first, step.first - step.tabled):
         entry = tile.terms[index].mask >> lane_bits
         table[entry] = join(table[entry], effect(index))[0]
@@ -71,6 +73,18 @@ def _tabulate(
         for entry in loop_back(butterfly.half):
             pair = table[lows + (entry & low)], table[highs + (entry & high)]
             table[lows + entry], table[highs + entry] = join(*pair)
+
+
+def lookups(tile: Tile, step: Record) -> Iterator[Callable[[Value], list[Value]]]:
+    """Write a pass for one table and for a pair, yielding where to find a walk's entry."""
+    bits = step.paired
+    second = integer(1) << bits
+
+    def in_both(entry: Value) -> list[Value]:
+        return [entry & second - 1, second + (entry >> bits)]
+
+    for is_pair in either(bits > 0) if tile.wide else [False]:
+        yield in_both if is_pair else lambda entry: [entry]
 
 
 def cleared_sums(tile: Tile, step: Record) -> Vectors:

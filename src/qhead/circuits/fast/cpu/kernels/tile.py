@@ -50,6 +50,7 @@ class Tile:
     final: State  # where the part's final state is kept
     size: Value  # of that state
     block: Value  # of the state, that the pass is on
+    is_cold: Value  # whether the pass is the first to meet the block
     first_term: Value  # of the round
 
     def __init__(self, header: ir.Value, call: ir.Value, variant: Variant) -> None:
@@ -168,6 +169,9 @@ class Tile:
             return values
         sources = self._swaps[flip * self.lanes]
         return vector([values.lane(sources.lane(lane)) for lane in range(self.lanes)])
+
+    def swapped(self, amplitude: Amplitude, flip: Value) -> Amplitude:
+        return Amplitude(tuple(self.swap_lanes(part, flip) for part in amplitude.parts))
 
     def by_row(self, values: Value) -> Value:
         """Sum the lanes that belong to the same row."""
