@@ -8,14 +8,14 @@ from zipfile import ZipFile, ZipInfo
 from qhead.base.arrays import save_arrays
 from qhead.base.files import read_json, replacing, write_csv
 from qhead.fitting.partitions import FINAL
-from qhead.fitting.runs import Run
+from qhead.fitting.runs import FittedRun
 from qhead.models.saved import save_model
 from qhead.training.examples import Epoch
 
 FEATURISER_FILES = ("features.json", "features.safetensors")
 
 
-def write_run(run: Run, test_labels: Iterable[int], features: Path, folder: Path) -> None:
+def write_run(run: FittedRun, test_labels: Iterable[int], features: Path, folder: Path) -> None:
     """`features` is the folder of the feature set that the run's final model reads."""
     save_model(folder, run.saved)
     for name in FEATURISER_FILES:
@@ -36,7 +36,7 @@ def write_run(run: Run, test_labels: Iterable[int], features: Path, folder: Path
         write_csv(folder / "search.csv", trials)
 
 
-def trial_rows(run: Run) -> list[dict[str, object]]:
+def trial_rows(run: FittedRun) -> list[dict[str, object]]:
     return [
         {"fold": None if partition == FINAL else int(partition.removeprefix("fold_"))}
         | trial._asdict()

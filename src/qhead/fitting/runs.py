@@ -14,7 +14,7 @@ from qhead.models.model import Floats, Model, Task
 from qhead.models.saved import Description, SavedModel
 
 
-class Run(NamedTuple):
+class FittedRun(NamedTuple):
     """One seed's final model. Under cross-validation the test answers are its folds' models'."""
 
     saved: SavedModel
@@ -28,7 +28,7 @@ def fit_runs(
     dataset: str,
     features: Mapping[str, Partitions],
     unscored: Collection[str] = (),
-) -> list[Run]:
+) -> list[FittedRun]:
     """A run for each seed. `features` holds the rows under each feature set that is named."""
     rows = features[candidates[0].design.features]
     tasks = {
@@ -63,7 +63,7 @@ def fit_runs(
         )
         description = Description.of(own[FINAL], seed, dataset, converged, threshold)
         trials = {partition: choice.trials for partition, choice in choices.items()}
-        runs.append(Run(SavedModel(description, own[FINAL]), probabilities, trials))
+        runs.append(FittedRun(SavedModel(description, own[FINAL]), probabilities, trials))
     return runs
 
 

@@ -16,6 +16,7 @@ from qhead.stats.contrasts import unfinished
 from qhead.stats.intervals import NO_GROWTH, ONE_SEED, Growth, difference, objection
 from qhead.stats.results import Result, Results
 from qhead.stats.settings import StatsSettings
+from qhead.stats.wording import same_inputs
 
 # How many times larger a study is imagined, to say what would settle it.
 MORE_ROWS = np.geomspace(1, 10**4, 201).tolist()
@@ -158,8 +159,8 @@ class Contest:
     def _notable_opponents(self) -> Row:
         """The best may read other features, or be far larger, so two more are named."""
         row: Row = {}
-        features = self.model.design.features
-        if alike := [own for own in self.opponents if own.design.features == features]:
+        ours = self.model.design.features
+        if alike := [own for own in self.opponents if same_inputs(own.design.features, ours)]:
             row |= {"best_alike": alike[0].name, "best_alike_mean": alike[0].mean(self.metric)}
         winners = [own.against for own in self.leads if self._winner(own) == own.against.name]
         if sized := [own for own in winners if own.runs[0].parameters]:  # 0 is unknown
@@ -213,7 +214,10 @@ def _twin_columns(results: Results, model: Result, comparisons: Sequence[Row]) -
 
 
 def _bounds(leads: Sequence[Lead]) -> tuple[float, float]:
-    return min(lead.low for lead in leads), min(lead.corrected_high for lead in leads)
+    """Cut back to what a difference of two shares can be, which two seeds may far exceed."""
+    return max(min(lead.low for lead in leads), -1), min(
+        1, *(lead.corrected_high for lead in leads)
+    )
 
 
 def _decide(low: float, high: float, margin: float) -> str:

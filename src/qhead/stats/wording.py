@@ -46,11 +46,16 @@ def answer(row: Cells) -> str:
     return ANSWERS[verdict]
 
 
+def same_inputs(features: str, other: str) -> bool:
+    """A table's two feature sets hold the same columns, with and without scaling."""
+    return features == other or {features, other} == {"pca", "columns"}
+
+
 def explanation(row: Cells) -> list[str]:
     """What is behind `answer`, a sentence at a time."""
     count, best = int(row["opponents"]), row["best"]
     rank = "The only classical model" if count == 1 else f"The best of {count} classical models"
-    is_alike = row["best_features"] == row["features"]
+    is_alike = same_inputs(row["best_features"], row["features"])
     features = "" if is_alike else f", on other features ({row['best_features']})"
     said = []
     if _has(row, "difference"):

@@ -24,14 +24,14 @@ from qhead.features.tables import embedded_rows
 from qhead.fitting.contender import Contender
 from qhead.fitting.folders import trial_rows
 from qhead.fitting.partitions import Partitions
-from qhead.fitting.runs import Run, fit_runs
+from qhead.fitting.runs import FittedRun, fit_runs
 from qhead.fitting.seeds import all_seeds
 from qhead.inference.predictor import Predictor
 from qhead.models.saved import save_model
 from qhead.report import brief
 from qhead.report.study import Fitted, Study
-from qhead.stats import runs as scored
 from qhead.stats.analysis import analyse
+from qhead.stats.runs import Run
 from qhead.study.defaults import default_params
 from qhead.study.designs import DataFacts, Resolver
 from qhead.study.lineup import SUBJECT
@@ -101,7 +101,7 @@ class Comparison:
         dataset: Dataset,
         protocol: Protocol,
         contenders: list[Contender],
-        runs: dict[str, list[Run]],
+        runs: dict[str, list[FittedRun]],
         featurisers: dict[str, Featuriser],
         encoder: dict[str, Any],
     ) -> None:
@@ -161,7 +161,7 @@ class Comparison:
         save_model(folder, saved)
         self._featurisers[saved.description.design.features].save(folder)
 
-    def _run(self, model: str, seed: int | None = None) -> Run:
+    def _run(self, model: str, seed: int | None = None) -> FittedRun:
         require_known("model", [model], self._runs)
         return next(run for run in self._runs[model] if seed in (None, run.saved.description.seed))
 
@@ -212,7 +212,7 @@ def _embed(dataset: Dataset, settings: EncoderSettings) -> tuple[Rows, dict[str,
 
 def _fit(
     contenders: list[Contender], protocol: Protocol, features: dict[str, Partitions], n_jobs: int
-) -> dict[str, list[Run]]:
+) -> dict[str, list[FittedRun]]:
     present = [contender for contender in contenders if contender.candidates]
     jobs = (
         delayed(fit_runs)(
@@ -229,9 +229,9 @@ def _fit(
     return {contender.name: runs for runs, contender in zip(counted, present, strict=True)}
 
 
-def _scored(run: Run) -> scored.Run:
+def _scored(run: FittedRun) -> Run:
     about = run.saved.description
-    return scored.Run(
+    return Run(
         design=about.design,
         seed=about.seed,
         dataset=about.dataset,

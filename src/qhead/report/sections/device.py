@@ -55,9 +55,7 @@ def noise(study: Study, rows: Rows, metrics: list[str]) -> Figure:
 def _routing(scored: Rows) -> str:
     noisy = scored.where(sweep="error")
     if drawn := noisy.where(routed=False).distinct("model"):
-        return (
-            f"Errors fall on {listed(drawn)} as drawn, which flatters: routing needs Qiskit."
-        )
+        return f"Errors fall on {listed(drawn)} as drawn, which flatters: routing needs Qiskit."
     return "Errors fall on the gates as they are routed for a device." if noisy else ""
 
 
