@@ -215,9 +215,8 @@ def _twin_columns(results: Results, model: Result, comparisons: Sequence[Row]) -
 
 def _bounds(leads: Sequence[Lead]) -> tuple[float, float]:
     """Cut back to what a difference of two shares can be, which two seeds may far exceed."""
-    return max(min(lead.low for lead in leads), -1), min(
-        1, *(lead.corrected_high for lead in leads)
-    )
+    low, high = min(lead.low for lead in leads), min(lead.corrected_high for lead in leads)
+    return max(low, -1.0), min(high, 1.0)
 
 
 def _decide(low: float, high: float, margin: float) -> str:
