@@ -1,6 +1,6 @@
 """A plan as the passes that the kernels make over the state."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import xor
 
@@ -8,6 +8,8 @@ from qhead.circuits.fast.bits import combine, even_subspace, parities, parity, s
 from qhead.circuits.fast.cpu.layout import LANE_BITS, RADIX_BITS, Kind, Operand, Term, Uses
 from qhead.circuits.fast.cpu.tables import Table, in_pairs, tabulate
 from qhead.circuits.fast.plan import Plan, Reading, Readout, Rotation, Stage, is_sweep
+
+SMALL_TABLE_BITS = 6
 
 
 @dataclass
@@ -95,7 +97,8 @@ class Passes(list[Pass]):
             self._add(Kind.LANE_SWEEP, [term], edges=edges)
 
     def _add_phases(self, diagonal: Stage, riders: list[Term]) -> None:
-        tables = self._tables(map(self._term, diagonal))
+        tables = tabulate(map(self._term, diagonal))
+        tables = in_pairs(tables) if self._lane_bits else tables
         for table in tables:
             by_row = self._lane_bits or any(term.uses & Uses.INPUTS for term in table.terms)
             group = riders if table is tables[-1] else []
@@ -123,7 +126,9 @@ class Passes(list[Pass]):
         flip, lane_flip = self._stored(readout.flip)
         overlap = {"flip": flip, "lane_flip": lane_flip, "imaginary": readout.imaginary}
         if not readout.projected:
-            for table in self._tables(terms):
+            # Two small tables cost less to fill than one as large as the state, if they will do.
+            small = tabulate(terms, SMALL_TABLE_BITS)
+            for table in in_pairs(small if len(small) <= 2 else tabulate(terms)):
                 self._add(Kind.READOUT, table=table, **overlap)
             return
         kept = even_subspace(readout.projected, units(self._plan.circuit.qubits))
@@ -136,9 +141,6 @@ class Passes(list[Pass]):
         route = [self._stored(wire.flip) for wire in reversed(self._plan.wires)]
         flip, lane_flip = self._stored(self._plan.origin)
         self._add(Kind.EXPORT, route=route, flip=flip, lane_flip=lane_flip)
-
-    def _tables(self, terms: Iterable[Term]) -> list[Table]:
-        return in_pairs(tabulate(terms)) if self._lane_bits else tabulate(terms)
 
     def _term(self, rotation: Rotation) -> Term:
         return Term(*self._angles[rotation.angle], *self._place(rotation.mask, rotation.flip))

@@ -50,7 +50,7 @@ def in_pairs(tables: list[Table]) -> list[Table]:
     return [pair, *in_pairs(others)]
 
 
-def tabulate(terms: Iterable[Term]) -> list[Table]:
+def tabulate(terms: Iterable[Term], bits: int | None = None) -> list[Table]:
     """As many tables as `terms` need, each term's mask rewritten in its table's basis.
 
     A term costs more the higher its mask, so each new basis mask is the one that lets most in.
@@ -64,8 +64,8 @@ def tabulate(terms: Iterable[Term]) -> list[Table]:
     while True:
         placed += [term._replace(mask=used) for term, rest, used in waiting if not rest]
         waiting = [entry for entry in waiting if entry[1]]
-        if not waiting or len(basis) == TABLE_BITS:
-            return [Table(basis, placed), *tabulate(term for term, _, _ in waiting)]
+        if not waiting or len(basis) == (bits or TABLE_BITS):
+            return [Table(basis, placed), *tabulate((term for term, _, _ in waiting), bits)]
         [(mask, _)] = Counter(rest for _, rest, _ in waiting).most_common(1)
         pivot, bit = mask & -mask, 1 << len(basis)
         waiting = [(t, r ^ mask, u | bit) if r & pivot else (t, r, u) for t, r, u in waiting]

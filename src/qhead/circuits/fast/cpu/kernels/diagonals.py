@@ -45,7 +45,7 @@ def _turn(
     for group in groups(tile, step, range(RADIX_BITS), backward):
         entry_flips = [term.entry_flip for term in group.terms]
         sums = tables.cleared_sums(tile, step) if group.sloped else tile.sums
-        for find in tables.lookups(tile, step):
+        for find in tables.lookups(step, may_be_pair=tile.wide):
             for spots, first_entry in cubes(tile, step, group.flips):
                 entries = map(find, cube(first_entry, entry_flips))
                 if backward:

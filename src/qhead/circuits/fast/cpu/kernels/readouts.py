@@ -84,7 +84,7 @@ def export(tile: Tile, step: Record, backward: bool) -> None:
 
 
 def _visits(tile: Tile, step: Record) -> Iterator[tuple[Value, list[Value]]]:
-    for find in tables.lookups(tile, step):
+    for find in tables.lookups(step, may_be_pair=True):
         for _, index, entry in tile.walk(step):
             yield index, find(entry)
 

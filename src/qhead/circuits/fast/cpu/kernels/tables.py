@@ -75,7 +75,7 @@ def _tabulate(
             table[lows + entry], table[highs + entry] = join(*pair)
 
 
-def lookups(tile: Tile, step: Record) -> Iterator[Callable[[Value], list[Value]]]:
+def lookups(step: Record, may_be_pair: bool) -> Iterator[Callable[[Value], list[Value]]]:
     """Write a pass for one table and for a pair, yielding where to find a walk's entry."""
     bits = step.paired
     second = integer(1) << bits
@@ -83,7 +83,7 @@ def lookups(tile: Tile, step: Record) -> Iterator[Callable[[Value], list[Value]]
     def in_both(entry: Value) -> list[Value]:
         return [entry & second - 1, second + (entry >> bits)]
 
-    for is_pair in either(bits > 0) if tile.wide else [False]:
+    for is_pair in either(bits > 0) if may_be_pair else [False]:
         yield in_both if is_pair else lambda entry: [entry]
 
 
