@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from qhead.circuits.ansatzes import built_in_circuit
 from qhead.circuits.description import ENTANGLERS, ROTATIONS, Angle, Circuit, Formula, Gate
+from qhead.circuits.fast.growth import growing_plan, levels
 from qhead.circuits.fast.parts import split
-from qhead.circuits.fast.plan import is_sweep, make_plan
+from qhead.circuits.fast.plan import is_sweep
 
 
 class Shape(NamedTuple):
@@ -54,20 +55,20 @@ MEMORY_SHAPES = [
 ]
 
 
-def training_flops(shape: Shape) -> int:
+def training_flops(shape: Shape, *, as_run: bool = False) -> int:
     """The arithmetic of the fused plan, for the rows asked for. A multiply-add counts as two.
 
     Forward, an RY is one multiply-add a number and a diagonal one complex product an amplitude.
     Backward, both are undone on two states, and take one more product for their gradients.
     Tables, the starting state and the readout are left out, so this understates the work.
+    Every stage counts at its part's full width or, `as_run`, at the width that it is run on.
     """
-    circuit = shape.circuit()
-    plans = [make_plan(part, prepare=True) for part in split(circuit).parts]
-    return shape.batch * sum(
-        (4 * 2 * plan.planes * len(stage) if is_sweep(stage) else 3 * 6 + 3) << plan.circuit.qubits
-        for plan in plans
-        for stage in plan.stages
-    )
+    total = 0
+    for plan in map(growing_plan, split(shape.circuit()).parts):
+        for qubits, stages in levels(plan) if as_run else [(plan.circuit.qubits, plan.stages)]:
+            each = (4 * 2 * plan.planes * len(s) if is_sweep(s) else 3 * 6 + 3 for s in stages)
+            total += sum(each) << qubits
+    return shape.batch * total
 
 
 def _random_circuit(qubits: int, layers: int) -> Circuit:

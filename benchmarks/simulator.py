@@ -205,9 +205,12 @@ def measure(shape: Shape, beside: Shape | None, cores: int, gflops: float) -> di
     if beside:
         other = run("qhead", cores, beside)[-1]["ms"]
         row["beside"] = beside._asdict() | {"ms": other, "ratio": round(ours["ms"] / other, 2)}
-    flops = training_flops(shape)
-    share = flops / (gflops * 1e6 * row["training"]["ms"])
-    return row | {"training_mflop": round(flops / 1e6, 2), "share_of_peak": round(share, 3)}
+    flops, possible = training_flops(shape), gflops * 1e6 * ours["ms"]
+    return row | {
+        "training_mflop": round(flops / 1e6, 2),
+        "share_of_peak": round(flops / possible, 3),
+        "share_as_run": round(training_flops(shape, as_run=True) / possible, 3),
+    }
 
 
 def main() -> None:

@@ -16,10 +16,11 @@ from torch.testing import assert_close
 from qhead.base.errors import QheadError
 from qhead.circuits.ansatzes import ANSATZES, ENCODINGS, built_in_circuit
 from qhead.circuits.description import FUNCTIONS, Angle, Circuit, Formula, Gate, Term
-from qhead.circuits.fast import simulator
+from qhead.circuits.fast import growth, simulator
 from qhead.circuits.fast.cpu import engine, program, tables
 from qhead.circuits.fast.gpu import engine as gpu
 from qhead.circuits.fast.gpu import stages
+from qhead.circuits.fast.growth import growing_plan, levels
 from qhead.circuits.fast.memory import state_bytes, widest_part
 from qhead.circuits.fast.parts import split
 from qhead.circuits.fast.simulator import Simulator
@@ -102,7 +103,9 @@ def test_random_circuits_match_the_reference(device, dtype, names, start):
 
 
 @pytest.mark.parametrize("names", [EVERY_GATE, REAL_GATES], ids=["complex", "real"])
-def test_random_formulas_and_observables_match_the_reference(device, names):
+def test_random_formulas_and_observables_match_the_reference(device, names, monkeypatch):
+    for name in ("STEP", "NARROWEST", "FEWEST"):  # so that any circuit grows by levels
+        monkeypatch.setattr(growth, name, 1)
     # With few gates for their width, circuits fall into parts.
     for seed, (qubits, gates) in enumerate(
         [(1, 6), (3, 25), (5, 9), (7, 14), (8, 25), (7, 60)] * 2
@@ -195,6 +198,19 @@ def test_built_in_circuits_match_the_reference(device, ansatz):
     for qubits, encoding in enumerate(ENCODINGS, start=4):
         circuit = built_in_circuit(qubits, 3, ansatz, encoding)
         assert_matches_reference(circuit, random_values(circuit, 3), device)
+
+
+@pytest.mark.parametrize("device", KERNELS, indirect=True)
+@pytest.mark.parametrize("ansatz", ["hardware_efficient", "hardware_efficient_ry"])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_ladders_start_before_their_last_qubits_join(device, ansatz, mirrored):
+    circuit = built_in_circuit(10, 4, ansatz, "angle")
+    if mirrored:
+        gates = (g._replace(wires=tuple(9 - wire for wire in g.wires)) for g in circuit.gates)
+        circuit = replace(circuit, gates=tuple(gates))
+    [part] = split(circuit).parts
+    assert [level.qubits for level in levels(growing_plan(part))] == [6, 8, 10]
+    assert_matches_reference(circuit, random_values(circuit, 9, torch.float32))
 
 
 @pytest.mark.parametrize(("qubits", "layers"), [(10, 6), (12, 2), (16, 2)])
@@ -315,7 +331,7 @@ def test_memory_does_not_grow_with_depth():
         circuit = built_in_circuit(20, layers, "strongly_entangling", "angle")
         return 32 * program.Program(circuit, split(circuit)).workspace_size(threads=1) / 2**20
 
-    assert megabytes(12) - megabytes(2) < 0.1
+    assert megabytes(16) - megabytes(6) < 0.1
     assert megabytes(12) < 17
 
 

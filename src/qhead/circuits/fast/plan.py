@@ -6,7 +6,7 @@ that commute share a stage.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from math import pi
@@ -95,13 +95,13 @@ class Plan:
         return reduce(xor, (wire.flip for wire in self.wires if wire.inverted), 0)
 
 
-def make_plan(part: Part, *, prepare: bool, lowest: Collection[int] = ()) -> Plan:
+def make_plan(part: Part, *, prepare: bool, order: Sequence[int] = ()) -> Plan:
     """Schedule a part. With `prepare`, qubits that start from |0> are rotated on their own.
 
-    The `lowest` wires start in the low bits of the index.
+    `order` is the wire that starts in each bit of the index. By default the last is lowest.
     """
     circuit = part.circuit
-    order = sorted(range(circuit.qubits), key=lambda wire: (wire not in lowest, -wire))
+    order = order or range(circuit.qubits)[::-1]
     wires = [Wire(1 << bit, 1 << bit) for bit in map(order.index, range(circuit.qubits))]
     formulas = list(circuit.formulas)
     angles: list[Angle] = []

@@ -7,6 +7,7 @@ from operator import xor
 from qhead.circuits.fast.bits import combine, even_subspace, parities, parity, span, units
 from qhead.circuits.fast.cpu.layout import LANE_BITS, RADIX_BITS, Kind, Operand, Term, Uses
 from qhead.circuits.fast.cpu.tables import Table, in_pairs, tabulate
+from qhead.circuits.fast.growth import levels
 from qhead.circuits.fast.plan import Plan, Reading, Readout, Rotation, Stage, is_sweep
 
 SMALL_TABLE_BITS = 6
@@ -39,8 +40,10 @@ class Passes(list[Pass]):
         self._bits = 0
         # Lane bit j of vector v is stored inverted where `v & skew[j]` has odd parity.
         self._skew = [0] * self._lane_bits
-        self._add_start(max(0, plan.circuit.qubits - self._lane_bits))
-        self._add_stages(plan.stages)
+        self._add_start()
+        for qubits, stages in levels(plan):
+            self._join(qubits - self._lane_bits, next(filter(is_sweep, stages), []))
+            self._add_stages(stages)
         for readout, readings in plan.readouts.items():
             self._add_readout(readout, readings)
         if not plan.readouts:
@@ -51,20 +54,23 @@ class Passes(list[Pass]):
     def _add(self, kind: Kind, rotations: Sequence[Term] = (), **details: object) -> None:
         self.append(Pass(kind, self._bits, rotations, **details))  # type: ignore[arg-type]
 
-    def _add_start(self, bits: int) -> None:
+    def _add_start(self) -> None:
         if self._plan.circuit.start == "amplitudes":
-            self._bits = bits
-            self._add(Kind.AMPLITUDES, route=[(unit, 0) for unit in units(bits)])
+            self._bits = max(0, self._plan.circuit.qubits - self._lane_bits)
+            self._add(Kind.AMPLITUDES, route=[(unit, 0) for unit in units(self._bits)])
             return
         self._add(Kind.GROUND)
         # The qubits in the lanes are prepared while the state is still one vector.
         self._add_stages([[r] for r in self._plan.preparation if not r.mask >> self._lane_bits])
-        # The others join straight into the skew that the first sweep needs.
-        self._skew = self._aligned(next(filter(is_sweep, self._plan.stages), []), bits)
-        for unit in units(bits):
-            _, lane_flip = self._stored(unit << self._lane_bits)
-            own = [r for r in self._plan.preparation if r.mask == unit << self._lane_bits]
-            self._add(Kind.QUBIT, list(map(self._term, own)), flip=unit, lane_flip=lane_flip)
+
+    def _join(self, bits: int, sweep: Stage) -> None:
+        """Grow the index to `bits`. New qubits join straight into the skew that `sweep` needs."""
+        new, aligned = -1 << self._bits, self._aligned(sweep, bits)
+        self._skew = [old | wanted & new for old, wanted in zip(self._skew, aligned, strict=True)]
+        for unit in units(bits)[self._bits :]:
+            index = unit << self._lane_bits
+            own = [self._term(r) for r in self._plan.preparation if r.mask == index]
+            self._add(Kind.QUBIT, own, flip=unit, lane_flip=self._stored(index)[1])
             self._bits += 1
 
     def _add_stages(self, stages: list[Stage]) -> None:

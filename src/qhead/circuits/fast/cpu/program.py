@@ -18,8 +18,8 @@ from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES, MOST_BITS, Kind, Te
 from qhead.circuits.fast.cpu.nodes import Nodes
 from qhead.circuits.fast.cpu.passes import Pass, Passes
 from qhead.circuits.fast.cpu.tables import Butterfly
+from qhead.circuits.fast.growth import growing_plan
 from qhead.circuits.fast.parts import Split
-from qhead.circuits.fast.plan import make_plan
 
 WIDE_FROM = 16  # qubits
 BLOCK_BITS = 12  # this many vectors of a state and its adjoint fill half of a small L2 cache
@@ -31,10 +31,7 @@ class Program:
     def __init__(self, circuit: Circuit, split: Split) -> None:
         self.qubits = max((part.circuit.qubits for part in split.parts), default=0)
         self.wide = self.qubits >= WIDE_FROM
-        plans = [
-            make_plan(part, prepare=True, lowest=_lane_wires(part.circuit) if self.wide else ())
-            for part in split.parts
-        ]
+        plans = [growing_plan(part, self._lane_wires(part.circuit)) for part in split.parts]
         self.planes = max((plan.planes for plan in plans), default=1)
         self.outputs = len(split.outputs) or 2 << circuit.qubits
         self.cost = 1  # in vectors visited, for a tile
@@ -56,6 +53,11 @@ class Program:
 
     def workspace_size(self, threads: int) -> int:
         return self._common_size + threads * self._own_size
+
+    def _lane_wires(self, circuit: Circuit) -> list[int]:
+        """Far apart, since an RY is slow if it flips only wires that are in the lanes."""
+        bits = range(LANE_BITS if self.wide else 0)
+        return sorted({(2 * bit + 1) * circuit.qubits // (2 * LANE_BITS) for bit in bits})
 
     def _add_part(self, passes: list[Pass]) -> None:
         first, uses = len(self._rounds), 0
@@ -171,13 +173,6 @@ class Program:
         }
         self.header = _array([header | offsets], layout.HEADER)
         self._common_size, self._own_size = offsets["own"], header["own_size"]
-
-
-def _lane_wires(circuit: Circuit) -> list[int]:
-    """Far apart, since an RY is slow if it flips only wires that are in the lanes."""
-    if circuit.start == "amplitudes":  # which are loaded in the order of the wires
-        return []
-    return [(2 * bit + 1) * circuit.qubits // (2 * LANE_BITS) for bit in range(LANE_BITS)]
 
 
 def _mixed(passes: list[Pass]) -> list[int]:
