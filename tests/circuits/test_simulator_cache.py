@@ -8,6 +8,7 @@ import sys
 
 import pytest
 import torch
+from llvmlite import binding as llvm
 
 from qhead.circuits.ansatzes import built_in_circuit
 from qhead.circuits.fast.cpu import compiler, engine
@@ -78,3 +79,14 @@ def test_the_oldest_x86_64_processor_gives_the_same_answers(compiled, monkeypatc
     plain = values_and_gradients(engine.CpuEngine(circuit, torch.float32).expectations, *values)
     assert len(compiled) == 1
     torch.testing.assert_close(plain, native, rtol=0, atol=1e-5)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="not an x86-64 processor")
+def test_a_processor_with_avx_512_gets_whole_registers(monkeypatch):
+    monkeypatch.setattr(compiler, "processor", lambda: ("skylake-avx512", "+avx2,+avx512f"))
+    monkeypatch.setattr(llvm.TargetMachine, "emit_object", llvm.TargetMachine.emit_assembly)
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    assembly = compiler._compile(Variant(4, 1, False, compiler.vector_bytes.__wrapped__() // 4))
+    fused = [line for line in assembly.splitlines() if "vfnmadd" in line and "ps\t" in line]
+    assert fused and all("zmm" in line for line in fused)

@@ -5,7 +5,7 @@ from functools import reduce
 from operator import mul
 
 from qhead.circuits.fast.cpu.kernels import tables
-from qhead.circuits.fast.cpu.kernels.language import Record, Value
+from qhead.circuits.fast.cpu.kernels.language import Record, Value, loop, vector
 from qhead.circuits.fast.cpu.kernels.states import Amplitude, State, Vectors
 from qhead.circuits.fast.cpu.kernels.sweeps import Group, cube, cubes, groups
 from qhead.circuits.fast.cpu.kernels.tile import Tile
@@ -13,16 +13,21 @@ from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES, RADIX_BITS
 
 
 def tabulate_shared_phases(tile: Tile, step: Record) -> None:
-    """With no rows to tell apart, the lanes hold 8 entries of the table."""
-    tables.tabulate_phases(tile, step, State(tile.workspace(step.table), 2), LANE_BITS)
+    """With no rows to tell apart, the lanes hold 8 entries while the table is made."""
+    memory = tile.workspace(step.table)
+    table = State(memory, 2)
+    tables.tabulate_phases(tile, step, table, LANE_BITS)
+    for block in loop(step.entries >> LANE_BITS):
+        parts = table[block].parts
+        memory[block * 2 * LANES] = vector([p.lane(i) for i in range(LANES) for p in parts])
 
 
 def shared_phases(tile: Tile, step: Record, backward: bool) -> None:
     table = tile.workspace(step.table)
 
     def phase(entry: Value) -> Amplitude:
-        spot = entry + (entry & -LANES) * (2 * tile.lanes // LANES - 1)
-        return Amplitude((table[spot].spread(), table[spot + tile.lanes].spread()))
+        pair = table + 2 * entry
+        return Amplitude((pair[0].spread(), pair[1].spread()))
 
     _turn(tile, step, phase, LANE_BITS, backward)
 
