@@ -1,6 +1,7 @@
 """The circuits that the simulator is timed on, and the arithmetic that each takes."""
 
 import random
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -90,7 +91,8 @@ def _reuploading(qubits: int, layers: int, affine: bool, entangled: bool = True)
 
     If `affine`, every angle is `w * x + b`. If not, the RYs take inputs and the RZs weights.
     """
-    gates, formulas = [], []
+    gates: list[Gate] = []
+    formulas: list[Formula] = []
     for _ in range(layers):
         for wire in range(qubits):
             for name in ("RY", "RZ"):
@@ -109,7 +111,7 @@ def _reuploading(qubits: int, layers: int, affine: bool, entangled: bool = True)
     )
 
 
-WRITTEN_HERE = {
+WRITTEN_HERE: dict[str, Callable[[int, int], Circuit]] = {
     "random": _random_circuit,
     "reuploading": partial(_reuploading, affine=False),
     "affine_reuploading": partial(_reuploading, affine=True),

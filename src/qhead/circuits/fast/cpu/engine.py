@@ -85,7 +85,9 @@ class _Adjoint(torch.autograd.Function):
         refuse_second_derivatives()
         # Torch may hand back zeros with no memory behind them.
         upstream = upstream if upstream.data_ptr() else upstream.clone()
-        return None, *ctx.batch.backward(*ctx.saved_tensors, upstream, *ctx.needs_input_grad[1:])
+        wanted = ctx.needs_input_grad[1:]
+        by_input, by_weight = ctx.batch.backward(*ctx.saved_tensors, upstream, *wanted)
+        return None, by_input, by_weight
 
 
 class Runner:

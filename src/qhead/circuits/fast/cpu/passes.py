@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from operator import xor
+from typing import Any
 
 from qhead.circuits.fast.bits import combine, even_subspace, parities, parity, span, units
 from qhead.circuits.fast.cpu.layout import LANE_BITS, RADIX_BITS, Kind, Operand, Term, Uses
@@ -51,8 +53,8 @@ class Passes(list[Pass]):
         elif self[-1].kind != Kind.READOUT:  # backward, the last pass starts the adjoint state
             self._add(Kind.READOUT)
 
-    def _add(self, kind: Kind, rotations: Sequence[Term] = (), **details: object) -> None:
-        self.append(Pass(kind, self._bits, rotations, **details))  # type: ignore[arg-type]
+    def _add(self, kind: Kind, rotations: Sequence[Term] = (), **details: Any) -> None:
+        self.append(Pass(kind, self._bits, rotations, **details))
 
     def _add_start(self) -> None:
         if self._plan.circuit.start == "amplitudes":
@@ -130,18 +132,18 @@ class Passes(list[Pass]):
             for word, sign, mask, origin in readings
         ]
         flip, lane_flip = self._stored(readout.flip)
-        overlap = {"flip": flip, "lane_flip": lane_flip, "imaginary": readout.imaginary}
+        add = partial(self._add, flip=flip, lane_flip=lane_flip, imaginary=readout.imaginary)
         if not readout.projected:
             # Two small tables cost less to fill than one as large as the state, if they will do.
             small = tabulate(terms, SMALL_TABLE_BITS)
             for table in in_pairs(small if len(small) <= 2 else tabulate(terms)):
-                self._add(Kind.READOUT, table=table, **overlap)
+                add(Kind.READOUT, table=table)
             return
         kept = even_subspace(readout.projected, units(self._plan.circuit.qubits))
         moves = list(map(self._stored, kept))
         lanes = sum(1 << lane for lane in span(lanes for vector, lanes in moves if not vector))
         route = [move for move in moves if move[0]]
-        self._add(Kind.PROJECTION, terms, route=route, kept_lanes=lanes, **overlap)
+        add(Kind.PROJECTION, terms, route=route, kept_lanes=lanes)
 
     def _add_export(self) -> None:
         route = [self._stored(wire.flip) for wire in reversed(self._plan.wires)]

@@ -80,7 +80,7 @@ def export(tile: Tile, step: Record, backward: bool) -> None:
         for turn, spot, lane in tile.walk(step, state.stride):
             number = (spot ^ flip) + (lane ^ lane_flip if tile.wide else row)
             parts = [plane.numbers[number] * scale for plane in state.planes]
-            pairs[2 * turn], pairs[2 * turn + 1] = (*parts, 0)[:2]
+            pairs[2 * turn], pairs[2 * turn + 1] = parts[0], parts[1] if tile.planes == 2 else 0
 
 
 def _visits(tile: Tile, step: Record) -> Iterator[tuple[Value, list[Value]]]:

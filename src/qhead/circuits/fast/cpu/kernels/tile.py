@@ -63,8 +63,9 @@ class Tile:
         self.passes = Record.at(self.header.passes, layout.PASS)
         self.rounds = Record.at(self.header.rounds, layout.ROUND)
         self.parts = Record.at(self.header.parts, layout.PART)
-        gradients = {Uses.WEIGHTS: self.call.weight_gradient, Uses.INPUTS: self.call.input_gradient}
-        self.wanted = sum(choose(a.equals(0), integer(0), int(u)) for u, a in gradients.items())
+        by_weight = choose(self.call.weight_gradient.equals(0), integer(0), Uses.WEIGHTS.value)
+        by_input = choose(self.call.input_gradient.equals(0), integer(0), Uses.INPUTS.value)
+        self.wanted = by_weight + by_input  # the Uses whose gradients were asked for
         self.team = Team(Array.at(self.call.tickets, INTEGER)) if self.wide else Solo()
 
         self.zero, self.one = (constant(ir.VectorType(real, self.lanes), n) for n in (0, 1))
