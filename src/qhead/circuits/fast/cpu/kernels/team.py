@@ -15,12 +15,19 @@ from qhead.circuits.fast.cpu.kernels.language import (
     Value,
     Variable,
     call_library,
+    either,
     integer,
     loop,
     loop_while,
+    when,
 )
 
 YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+# Looks before a thread gives way, in about the time of a piece. On a busy machine it would not get
+# its core back for milliseconds.
+PATIENCE = 2**16
+# A helper that keeps running out of patience is sharing a core, and leaves the rest to the others.
+DELAYS_ALLOWED, PIECES_A_DELAY, NO_TICKET = 4, 16, 2**62
 
 
 class Solo:
@@ -39,7 +46,8 @@ class Solo:
 
 
 class Team(Solo):
-    def __init__(self, tickets: Array) -> None:
+    def __init__(self, tickets: Array, is_helper: Value) -> None:
+        self._is_helper, self._delays = is_helper, Variable(integer(0))
         self._drawn, self._finished = Counter(tickets), Counter(tickets + 1)
         self._dealt, self._ticket = Variable(integer(0)), Variable(self._drawn.increment())
 
@@ -51,16 +59,24 @@ class Team(Solo):
             yield self._ticket.value - first
             self.wait_for_turn()
             self._finished.increment()
-            self._ticket.value = self._drawn.increment()
+            allowed = DELAYS_ALLOWED + self._ticket.value / PIECES_A_DELAY
+            for leaves in either(self._is_helper & (self._delays.value > allowed)):
+                self._ticket.value = integer(NO_TICKET) if leaves else self._drawn.increment()
 
     def wait_for_turn(self) -> None:
-        self._wait(self._ticket.value)
+        with when(self._wait(self._ticket.value) > PATIENCE):
+            self._delays.value += 1
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         for _ in self.deal(integer(1)):
             yield
 
-    def _wait(self, finished: Value) -> None:
+    def _wait(self, finished: Value) -> Value:
+        """Returns how many looks it took."""
+        looks = Variable(integer(0))
         for _ in loop_while(lambda: self._finished.read() < finished):
-            call_library(YIELD)
+            looks.value += 1
+            with when(looks.value > PATIENCE):
+                call_library(YIELD)
+        return looks.value

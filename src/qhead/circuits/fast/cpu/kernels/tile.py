@@ -66,7 +66,8 @@ class Tile:
         by_weight = choose(self.call.weight_gradient.equals(0), integer(0), Uses.WEIGHTS.value)
         by_input = choose(self.call.input_gradient.equals(0), integer(0), Uses.INPUTS.value)
         self.wanted = by_weight + by_input  # the Uses whose gradients were asked for
-        self.team = Team(Array.at(self.call.tickets, INTEGER)) if self.wide else Solo()
+        tickets = Array.at(self.call.tickets, INTEGER)
+        self.team = Team(tickets, is_helper=self.call.thread > 0) if self.wide else Solo()
 
         self.zero, self.one = (constant(ir.VectorType(real, self.lanes), n) for n in (0, 1))
         # Backward, a vector of the state shares a cache line with its match in the adjoint state.
