@@ -177,6 +177,7 @@ stages:
       - src/qhead/training
       - src/qhead/models
       - src/qhead/stats
+      - src/qhead/analysis
       - src/qhead_papers
       - data/designs
       - data/splits
@@ -210,6 +211,7 @@ stages:
       - src/qhead/models
       - src/qhead/fitting
       - src/qhead/stats
+      - src/qhead/analysis
       - src/qhead/hardware
       - src/qhead/report
       - src/qhead_papers

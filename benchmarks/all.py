@@ -16,7 +16,7 @@ NEEDS = {
 
 
 def main() -> None:
-    names = ["simulator", "torch_layer", "kernels", "training", "device", "encoder"]
+    names = ["simulator", "torch_layer", "gram", "training", "device", "encoder"]
     names += ["calibration", "verdicts", "scale", "study", *NEEDS]
     for name in [*names, *(["gpu"] if torch.cuda.is_available() else []), "page"]:
         if name in NEEDS and not (ROOT / NEEDS[name][0]).exists():

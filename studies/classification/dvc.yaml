@@ -148,6 +148,7 @@ stages:
       - ../../src/qhead/training
       - ../../src/qhead/models
       - ../../src/qhead/stats
+      - ../../src/qhead/analysis
       - ../../src/qhead_papers
       - data/designs
       - data/splits
@@ -179,6 +180,7 @@ stages:
       - ../../src/qhead/models
       - ../../src/qhead/fitting
       - ../../src/qhead/stats
+      - ../../src/qhead/analysis
       - ../../src/qhead/hardware
       - ../../src/qhead/report
       - ../../src/qhead_papers

@@ -85,6 +85,14 @@ def test_a_run_that_was_still_improving_says_so():
     assert [own.saved.description.converged for own in runs] == [False, True]
 
 
+def test_boosting_that_ran_out_of_rounds_says_so():
+    runs = [
+        run(candidates("boosting", {"max_iter": n, "max_leaf_nodes": 3, "min_samples_leaf": 2}))
+        for n in (3, 500)
+    ]
+    assert [own.saved.description.converged for own in runs] == [False, True]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_tuned_threshold_has_the_best_f1(seed):
     random = np.random.default_rng(seed)

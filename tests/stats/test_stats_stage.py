@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 from scipy import stats
 from sklearn.metrics import f1_score
 
+from qhead.analysis.wording import headline, sentence
 from qhead.base.errors import QheadError
 from qhead.stats.columns import (
     COLUMNS,
@@ -19,7 +20,6 @@ from qhead.stats.columns import (
     GRADIENT_VARIANCE,
     TRAINING_SCORES,
 )
-from qhead.stats.wording import headline, sentence
 from simulated_study import SPLITS, STAGES, pairs, run_stage, table, write_study
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -11,6 +11,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
+from qhead.analysis.wording import answer, explanation, headline
 from qhead.base.errors import QheadError
 from qhead.circuits.ansatzes import built_in_circuit
 from qhead.models.design import Design
@@ -20,7 +21,6 @@ from qhead.stats.imbalance import has_rare_class
 from qhead.stats.intervals import SHARED_TRAINING, Interval
 from qhead.stats.runs import Run
 from qhead.stats.settings import StatsSettings
-from qhead.stats.wording import answer, explanation, headline
 from qhead.tables.dataset import Dataset
 from qhead.tables.schema import Schema
 

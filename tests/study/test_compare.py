@@ -4,6 +4,7 @@ import pennylane as qml
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 
 import qhead
 from qhead.base.errors import QheadError
@@ -48,6 +49,16 @@ def test_the_result_shows_predicts_and_publishes(flowers, tmp_path):
     assert (qhead.load(saved.parent).predict(rows)["prediction"] == names).mean() > 0.88
 
 
+def test_an_estimator_of_any_name_joins_the_tuned_ones():
+    rows, labels = load_iris(return_X_y=True)
+    mine = {"svm": SVC(gamma=1e4), "3 Neighbours": KNeighborsClassifier(3)}
+    settings = QUICK | {"kind": "fidelity_kernel", "qubits": 2, "seeds": np.int64(2)}
+    result = qhead.compare(rows, labels, baselines=SLOW | mine, **settings)
+    accuracy = result.scores["accuracy"]
+    assert accuracy["svm"] < 0.6 < 0.9 < min(accuracy["default_svm"], accuracy["3 Neighbours"])
+    assert len(result.predict(rows, "3 Neighbours")) == 150
+
+
 def test_a_kernel_wins_where_it_should():
     table = qhead.known_table("kernel_labels", seed=100)
     assert (
@@ -79,6 +90,7 @@ def test_a_rare_class_is_judged_and_trained_for_by_balanced_accuracy():
         ({"circuit": "hardware_eficient"}, "Did you mean hardware_efficient"),
         ({"metric": "acuracy"}, "Did you mean accuracy"),
         ({"baselines": {"mine": "svm"}}, "svm"),
+        ({"baselines": [SVC()]}, "by name"),
         ({"seeds": 0}, "seeds"),
     ],
 )

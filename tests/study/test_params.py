@@ -123,6 +123,25 @@ def test_a_control_searches_only_what_it_keeps(changed):
     ]
 
 
+def test_fourier_features_follow_each_circuit_that_may_be_chosen(changed):
+    params = changed("rivals", {"waves": {"kind": "fourier", "scaling": "angles", "C": 1}})
+    model = {
+        "kind": "circuit",
+        "qubits": 3,
+        "encoding": ["angle", "amplitude", "iqp"],
+        "layers": [1, 2],
+    }
+    params = Params(**params.model_dump(exclude_unset=True) | {"model": model})
+    own = params.contenders()[1].candidates["qqp"]
+    assert [one.settings for one in own] == ["encoding=angle", "encoding=iqp"]
+
+
+def test_an_estimators_list_is_one_value_where_its_default_is_one(changed):
+    block = {"estimator": "MLPClassifier", "hidden_layer_sizes": [8, 4], "alpha": [0.1, 1.0]}
+    params = changed("rivals.mlp", {"kind": "sklearn", "scaling": "standard", **block})
+    assert [own.options["hidden_layer_sizes"] for own in designs(params)["mlp"]] == [[8, 4]] * 2
+
+
 def test_a_control_that_cannot_exist_is_left_out_with_its_reason(changed):
     own = {one.name: one for one in changed("model.layers", 0).contenders()}
     assert not own["frozen"].candidates

@@ -14,6 +14,7 @@ from qhead.circuits.settings import GIVEN_IN_CODE
 from qhead.fitting.contender import Candidate
 from qhead.fitting.partitions import FINAL, Partitions
 from qhead.fitting.runs import fit_runs
+from qhead.stats.imbalance import has_rare_class
 from qhead.study.designs import DataFacts, Resolver
 from qhead.study.lineup import Lineup
 from qhead.tables.labels import refuse_continuous
@@ -41,15 +42,19 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         backend: str = "fast",
         gradient: str | None = None,
         shots: int | None = None,
-        weight_shape: tuple[int | str, ...] | None = None,
+        weight_shape: Any = None,
+        inputs: int | None = None,
+        input_argument: str | None = None,
+        observables: tuple[str, ...] | None = None,
         hidden: tuple[int, ...] = (32,),
         dressed: bool = False,
         start: str = "small",
         learning_rate: float = 0.001,
         epochs: int = 50,
         patience: int = 10,
+        min_improvement: float = 0.0,
         batch_size: int = 32,
-        class_weighted: bool = False,
+        class_weighted: bool | str = False,
         updates_per_epoch: int | None = None,
         validation_fraction: float = 0.15,
         random_state: int | np.random.RandomState | None = None,
@@ -63,12 +68,16 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         self.gradient = gradient
         self.shots = shots
         self.weight_shape = weight_shape
+        self.inputs = inputs
+        self.input_argument = input_argument
+        self.observables = observables
         self.hidden = hidden
         self.dressed = dressed
         self.start = start
         self.learning_rate = learning_rate
         self.epochs = epochs
         self.patience = patience
+        self.min_improvement = min_improvement
         self.batch_size = batch_size
         self.class_weighted = class_weighted
         self.updates_per_epoch = updates_per_epoch
@@ -76,7 +85,6 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        candidates = self._candidates()
         features, targets = validate_data(self, X, y, dtype=np.float32)
         refuse_continuous(targets)
         check_classification_targets(targets)
@@ -84,6 +92,7 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise QheadError("y holds one class. A classifier needs at least two.")
 
+        candidates = self._candidates(labels)
         random = check_random_state(self.random_state)
         held_out = _hold_out(labels, self.validation_fraction, random)
         rows = Examples(features, labels.astype(np.int64))
@@ -105,7 +114,7 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _candidates(self) -> tuple[Candidate, ...]:
+    def _candidates(self, labels: NDArray[np.intp]) -> tuple[Candidate, ...]:
         if not 0 < self.validation_fraction < 1:
             raise QheadError("HybridClassifier: validation_fraction must lie between 0 and 1.")
         unset = {"validation_fraction": None, "random_state": None}
@@ -115,7 +124,9 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
             block["ansatz"] = GIVEN_IN_CODE
         try:
             lineup = Lineup(model=block, rivals={}, rules={})
-            resolver = Resolver(lineup, {"X": DataFacts({"pca": None})}, self.ansatz)
+            resolver = Resolver(
+                lineup, {"X": DataFacts({"pca": None}, has_rare_class(labels))}, self.ansatz
+            )
             return resolver.contenders()[0].candidates["X"]
         except QheadError as error:
             raise QheadError(f"HybridClassifier: {str(error).removeprefix('model.')}") from None

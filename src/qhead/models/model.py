@@ -1,7 +1,7 @@
 """What a kind of model must know: its settings, and how to fit, predict, save and load."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -59,6 +59,11 @@ class Model(ABC):
     def grid_for(cls, with_circuit: bool) -> Mapping[str, Sequence[Any]]:
         """A kind overrides this if its `no_circuit` control has other settings to search."""
         return cls.grid
+
+    @classmethod
+    def list_options(cls, block: Mapping[str, Any]) -> Collection[str]:
+        """Keys that `Options` does not declare, but whose one value is a list and no search."""
+        return ()
 
     @classmethod
     def options_for(cls, circuit: Circuit) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Any of scikit-learn's classifiers as a kind of model."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from inspect import signature
 from io import BytesIO
 from typing import Annotated, Any, ClassVar, Self
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
@@ -61,6 +62,12 @@ class Scikit(Model):
     grid: ClassVar = {"scaling": ("as_given", "standard")}
     scales_inputs = True
     keeps_rows = True  # it may, as nearest neighbours do
+
+    @classmethod
+    def list_options(cls, block: Mapping[str, Any]) -> Collection[str]:
+        name = block.get("estimator")
+        keys = signature(_classifier(name)).parameters if isinstance(name, str) else {}
+        return [key for key, parameter in keys.items() if isinstance(parameter.default, tuple)]
 
     def fit(self, train: Examples, validation: Examples, seed: int) -> None:
         from sklearn.utils import get_tags

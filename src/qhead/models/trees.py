@@ -162,7 +162,8 @@ class Boosting(TreeModel):
         with one_thread():
             model.fit(*train, row_weights(self, train.labels), **(held_out if stops else {}))
         rounds = 1 + int(model.validation_score_[1:].argmax()) if stops else model.n_iter_
-        self.history = History(best_epoch=rounds, updates=model.n_iter_)
+        is_cut_off = stops and rounds == self.options.max_iter
+        self.history = History(best_epoch=rounds, updates=model.n_iter_, converged=not is_cut_off)
         # scikit-learn has no public view of these trees. A test holds our reading to its answers.
         grown = chain.from_iterable(model._predictors[:rounds])
         self.trees = Trees.join([_boosted_nodes(tree.nodes) for tree in grown])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from qhead.analysis.wording import points
 from qhead.circuits.ansatzes import ANSATZES
 from qhead.circuits.settings import GIVEN_IN_CODE
 from qhead.report.blocks import Cell, Table, verdict
@@ -18,7 +19,6 @@ from qhead.report.words import (
     percent,
     score_interval,
 )
-from qhead.stats.wording import points
 
 LEAST_POINTS = 5  # a correlation of fewer says nothing
 

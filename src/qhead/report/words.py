@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from qhead.stats.wording import METRIC_NAMES, points
+from qhead.analysis.wording import METRIC_NAMES, points
 
 UNDEFINED = "\N{EN DASH}"
 METRICS = METRIC_NAMES | {

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qhead.analysis.wording import same_inputs
 from qhead.stats.columns import Row
 from qhead.stats.contrasts import unfinished
 from qhead.stats.intervals import NO_GROWTH, ONE_SEED, Growth, difference, objection
 from qhead.stats.results import Result, Results
 from qhead.stats.settings import StatsSettings
-from qhead.stats.wording import same_inputs
 
 # How many times larger a study is imagined, to say what would settle it.
 MORE_ROWS = np.geomspace(1, 10**4, 201).tolist()

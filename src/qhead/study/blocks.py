@@ -1,6 +1,6 @@
 """A block of settings in which any value may be a list to search."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import product
 from math import prod
 from typing import Any, TypeVar, get_args, get_origin
@@ -16,13 +16,15 @@ T = TypeVar("T", bound=BaseModel)
 MOST_CANDIDATES = 2000
 
 
-def axes(block: Mapping[str, Any], kind: type[BaseModel], key: str) -> dict[str, list[Any]]:
+def axes(
+    block: Mapping[str, Any], kind: type[BaseModel], key: str, lists: Collection[str] = ()
+) -> dict[str, list[Any]]:
     """The values to try for each setting. One that is itself a list takes a list of lists."""
     found = {}
     for name, value in block.items():
         field = kind.model_fields.get(name)
         is_search = isinstance(value, list)
-        if is_search and field and _takes_list(field.annotation):
+        if is_search and (name in lists or (field and _takes_list(field.annotation))):
             is_search = bool(value) and all(isinstance(each, list | tuple) for each in value)
         if is_search and not value:
             raise QheadError(f"{key}.{name}: the list to search is empty. Give it a value.")

@@ -1,6 +1,8 @@
 """`qhead.compare`: a whole study in memory, by the functions that the stages call."""
 
+import re
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -42,7 +44,7 @@ from qhead.tables.summary import summarise
 from qhead.training.settings import TrainSettings
 
 DATASET = "data"
-TABLE_KEYS = ("validation", "test", "folds", "positive")
+TABLE_KEYS = ("validation", "test", "folds", "positive", "text", "numeric", "categorical", "ignore")
 STATS_KEYS = ("metric", "margin", "alpha")
 
 
@@ -69,14 +71,17 @@ def compare(
     `random_state` draws the splits, and rows with equal `groups` stay together.
 
     `settings` are any keys of `model` and `train` (a list is searched), `validation`, `test`,
-    `folds`, `positive`, `metric`, `margin` and `alpha`. The defaults are those of `qhead init`.
+    `folds`, `positive`, `text`, `numeric`, `categorical`, `ignore`, `metric`, `margin` and `alpha`.
+    The defaults are those of `qhead init`.
     """
     table = {key: settings.pop(key) for key in TABLE_KEYS if key in settings}
     dataset = dataset_of(X, y, groups, split_seed=random_state, **table)
     named = circuit if circuit is None or isinstance(circuit, str) else GIVEN_IN_CODE
     stated = {"ansatz": named, "qubits": qubits, "layers": layers}
     settings |= {key: value for key, value in stated.items() if value is not None}
-    protocol = _protocol(dataset, settings, baselines or {}, seeds, encoder)
+    keys = _keys(baselines or {})
+    models = {keys[name]: model for name, model in (baselines or {}).items()}
+    protocol = _protocol(dataset, settings, models, seeds, encoder)
 
     rows, account = _embed(dataset, protocol.encoder)
     pinned = account and EncoderSettings(**{k: account[k] for k in EncoderSettings.model_fields})
@@ -90,7 +95,7 @@ def compare(
     facts = DataFacts(widths, protocol.weighs_classes(features["pca"].final["train"].labels))
     contenders = Resolver(protocol, {DATASET: facts}, circuit).contenders()
     runs = _fit(contenders, protocol, features, n_jobs)
-    return Comparison(dataset, protocol, contenders, runs, featurisers, account)
+    return Comparison(dataset, protocol, contenders, runs, featurisers, account, keys)
 
 
 class Comparison:
@@ -104,8 +109,10 @@ class Comparison:
         runs: dict[str, list[FittedRun]],
         featurisers: dict[str, Featuriser],
         encoder: dict[str, Any],
+        keys: Mapping[str, str],
     ) -> None:
-        self._runs, self._featurisers = runs, featurisers
+        self._runs, self._featurisers, self._keys = runs, featurisers, keys
+        names = {key: name for name, key in keys.items()}
         absent = {own.name: own.absent[DATASET] for own in contenders if own.absent}
         found = analyse(
             {DATASET: dataset},
@@ -117,12 +124,12 @@ class Comparison:
         if found.verdict is None:
             raise QheadError("There is no classical model to compare with. Keep one in baselines.")
         self.verdict: str = found.verdict["verdict"]
-        self.best: str = found.verdict["best"]  # of the classical models
+        self.best: str = names.get(best := found.verdict["best"], best)  # of the classical models
         self.lead: float = found.verdict["difference"]  # over it
         self.interval: tuple[float, float] = found.verdict["low"], found.verdict["high"]
         self.tables = {name: pd.DataFrame(rows) for name, rows in found.tables.items()}
         means = self.tables["means"].pivot_table("mean", "model", "metric", sort=False)
-        self.scores = means.rename_axis(columns=None)
+        self.scores = means.rename_axis(columns=None).rename(index=names)
 
         descriptions = {contender.name: contender.description for contender in contenders}
         firsts = {name: own[0].saved.description for name, own in runs.items()}
@@ -139,7 +146,7 @@ class Comparison:
 
     def predict(self, X: Any, model: str = SUBJECT) -> pd.DataFrame:
         """By the model's first seed, fitted for use on new rows. As `qhead.load(...).predict`."""
-        saved = self._run(model).saved
+        saved = self._run(self._keys.get(model, model)).saved
         return Predictor(saved, self._featurisers[saved.description.design.features]).predict(X)
 
     def report(self, path: str | PathLike[str] = "report.html") -> Path:
@@ -172,6 +179,18 @@ class Comparison:
         return brief.html(self._study)
 
 
+def _keys(baselines: Mapping[str, Any]) -> dict[str, str]:
+    """For each name, a form that can be a folder's: "Random Forest" becomes random_forest."""
+    if not isinstance(baselines, Mapping):
+        raise QheadError('Give baselines by name, such as {"knn": KNeighborsClassifier()}.')
+    keys: dict[str, str] = {}
+    for name in baselines:
+        key = "_".join(re.findall("[a-z0-9]+", str(name).lower()))
+        key = key if key[:1].isalpha() else f"model_{key}"
+        keys[name] = f"{key}_{len(keys)}" if key in keys.values() else key
+    return keys
+
+
 def _protocol(
     dataset: Dataset,
     settings: dict[str, Any],
@@ -186,14 +205,18 @@ def _protocol(
     for key, value in settings.items():
         is_training = key in TrainSettings.model_fields
         params["stats" if key in STATS_KEYS else "train" if is_training else "model"][key] = value
+    params["rules"] = {rule: {"kind": rule} for rule in params["rules"]}
     for name, model in baselines.items():
-        params["rivals"].pop(name, None)
-        params["rules"] = [rule for rule in params["rules"] if rule != name]
+        for block in (params["rivals"], params["rules"]):
+            default = block.pop(name, None)
+            # An untuned estimator must not displace the tuned opponent that has its name.
+            if default and model is not None and not isinstance(model, Mapping):
+                block[f"default_{name}"] = default
         if isinstance(model, Mapping):
             params["rivals"][name] = dict(model)
         elif model is not None:
             params["rivals"][name] = {"kind": "sklearn", "estimator": model, "scaling": "as_given"}
-    params["seeds"] = list(range(seeds) if isinstance(seeds, int) else seeds)
+    params["seeds"] = list(range(seeds) if isinstance(seeds, Integral) else seeds)
     params["encoder"] |= {"name": encoder} if isinstance(encoder, str) else encoder or {}
     try:
         return Protocol(**params)

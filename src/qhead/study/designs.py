@@ -53,15 +53,13 @@ class Resolver:
         parent = self.entries[entry.of] if entry.of else None
         of_kind = parent.kind if parent and entry.kind in CONTROLS else None
         kind = kind_class(of_kind or entry.kind)
-        # A derived kind follows the circuit as it is first listed.
-        source = self._parent_design(parent, dataset) if parent and not of_kind else None
-        for variant in entry.variants:
-            features = variant.features or (source and source.features)
-            features = features or self._default_features(kind, dataset)
+        variants = entry.variants
+        if parent and not of_kind:
+            variants = list(self._following(parent, dataset, kind, variants))
+        for variant in variants:
+            features = variant.features or self._default_features(kind, dataset)
             self._require_features(entry, features, dataset)
             fields: Block = {"options": variant.options}
-            if source and source.circuit:
-                fields["options"] = variant.options | kind.options_for(source.circuit)
             if variant.circuit:
                 width = self.data[dataset].widths[features] if kind.scales_inputs else None
                 fields |= _around(self._circuit(variant.circuit, width), entry.kind, kind, variant)
@@ -79,8 +77,27 @@ class Resolver:
                 Design(**names, role=entry.role, features=features, train=train, **fields),
             )
 
-    def _parent_design(self, parent: Entry, dataset: str) -> Design:
-        return next(self._designs("parent", parent, dataset))[1]
+    def _following(
+        self, parent: Entry, dataset: str, kind: type[Model], variants: list[Variant]
+    ) -> Iterator[Variant]:
+        """A derived kind's variants, for each circuit that its parent may choose."""
+        taken, refusal = False, None
+        for values, design in self._designs("parent", parent, dataset):
+            assert design.circuit
+            try:
+                options = kind.options_for(design.circuit)
+            except Unavailable as reason:
+                refusal = reason
+                continue
+            taken = True
+            shape = {key: value for key, value in values.items() if key.startswith("circuit.")}
+            for own in variants:
+                features = own.features or design.features
+                yield own._replace(
+                    values=own.values | shape, features=features, options=own.options | options
+                )
+        if refusal and not taken:
+            raise refusal
 
     def _default_features(self, kind: type[Model], dataset: str) -> str:
         reads_columns = kind.scales_inputs and "columns" in self.data[dataset].widths

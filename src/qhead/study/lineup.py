@@ -142,10 +142,15 @@ class Lineup(Settings):
         if not isinstance(circuit := block.get("circuit", {}), dict):
             raise QheadError(f"{key}.circuit: give its settings as a block, such as {{layers: 2}}.")
         circuit_key = key if key == "model" else f"{key}.circuit"
-        train = {k: value for k, value in (self.train | block).items() if k in train_keys}
+        stated = {k: value for k, value in block.items() if value is not None}
+        train = {k: value for k, value in (self.train | stated).items() if k in train_keys}
         grid = {name: list(values) for name, values in kind.grid_for(with_circuit).items()}
+        try:
+            lists = kind.list_options(options)
+        except ValueError as error:
+            raise QheadError(f"{key}: {error}") from None
         parts = {
-            "options": grid | axes(options, kind.Options, key),
+            "options": grid | axes(options, kind.Options, key, lists),
             "train": axes(train, TrainSettings, key),
             "circuit": axes(circuit, CircuitSettings, circuit_key),
             "features": axes({"features": block.get("features")}, Heading, key),

@@ -165,7 +165,7 @@ class Pipeline:
             "stats": self._stage(
                 "Score every run, compare the models, and judge any paper's claims",
                 "stats.py",
-                f"tables {MODEL_CODE} stats",
+                f"tables {MODEL_CODE} stats analysis",
                 deps=[*described, *measured, *self.evidence],
                 params=["stats", "study", "data", "encoder", "features", "train"],
                 outs=[{"metrics": {"cache": False}}],
@@ -173,7 +173,7 @@ class Pipeline:
             "report": self._stage(
                 "Write the report, and print the results",
                 "report.py",
-                f"tables features {MODEL_CODE} fitting stats hardware report",
+                f"tables features {MODEL_CODE} fitting stats analysis hardware report",
                 deps=[*described, "metrics", *self.evidence],
                 params=["study", "stats"],
                 outs=["report/index.html"],

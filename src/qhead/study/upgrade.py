@@ -47,6 +47,8 @@ def upgrade_study(folder: Path) -> list[str]:
             with replacing(folder / "params.yaml") as draft:
                 yaml.dump(params, draft)
             changed.append("params.yaml")
+            with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
+                ignored.write("\n/published/\n")
     write_fingerprints(folder)
     return changed
 

@@ -2,13 +2,13 @@
 
 from pydantic import BaseModel
 
+from qhead.analysis.wording import METRIC_NAMES
 from qhead.stats import contrasts
 from qhead.stats.claims.evidence import Evidence, Untestable
 from qhead.stats.claims.parts import Part, Rule, ahead, as_printed, judged, untested
 from qhead.stats.claims.records import read_records
 from qhead.stats.intervals import Interval, interval
 from qhead.stats.results import Result
-from qhead.stats.wording import METRIC_NAMES
 from qhead_papers.paraphrase import paper
 from qhead_papers.paraphrase.references import Reference, read_references
 

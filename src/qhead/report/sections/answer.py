@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from qhead.analysis import wording
 from qhead.models.kinds import KINDS
 from qhead.report.blocks import Block, Figure, Notes, Terms, Text
 from qhead.report.common import (
@@ -16,7 +17,6 @@ from qhead.report.plot import INK, Axis, Key, Plot
 from qhead.report.study import Row, Study
 from qhead.report.style import MARGIN, ZERO, role_key
 from qhead.report.words import METRICS, clause, count, listed, number, tally
-from qhead.stats import wording
 
 SAMPLE = (
     "This is the bundled sample. Its pairs are few, and were written and labelled by a model "

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from qhead.analysis.wording import points
 from qhead.report.blocks import Block, Cell, Notes, Table, Text, verdict
 from qhead.report.study import Row, Study
 from qhead.report.words import UNDEFINED, capital, tally
-from qhead.stats.wording import points
 
 UNITS = {"ratio": ".2f", "r": ".2f", "count": ",.0f", "depth": "g"}
 HEADER = ("Verdict", "The paper's figure", "Ours")

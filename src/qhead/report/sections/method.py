@@ -7,6 +7,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from qhead.analysis.wording import points
 from qhead.base.fingerprints import LIBRARY
 from qhead.base.sources import source_digest
 from qhead.models.kinds import KINDS
@@ -17,7 +18,6 @@ from qhead.report.sections.answer import narrowing
 from qhead.report.study import Rows, Study
 from qhead.report.style import model_key
 from qhead.report.words import INPUTS, METRICS, count, lead_interval, listed
-from qhead.stats.wording import points
 from qhead.training.settings import FEWEST_UPDATES
 
 # The folders of the library that decide a result. A commit would date the page at every change.

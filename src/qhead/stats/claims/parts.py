@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from qhead.analysis.wording import points
 from qhead.stats.claims.evidence import Untestable
 from qhead.stats.intervals import Interval
-from qhead.stats.wording import points
 
 SUPPORTED, NOT_SUPPORTED = "supported", "not supported"
 INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from qhead.analysis.wording import points
 from qhead.report.blocks import Block, Cell, Table, Text
 from qhead.report.study import Row, Study
 from qhead.report.words import METRICS, lead_interval, percent
-from qhead.stats.wording import points
 from qhead_papers.paraphrase.sections.paws import paws_sets
 
 

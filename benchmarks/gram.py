@@ -82,7 +82,7 @@ def main() -> None:
     torch.set_num_threads(1)
     with threadpool_limits(1):
         results = {encoding: measure(encoding) for encoding in ENCODINGS}
-    write_json(RESULTS / "kernels.json", {"commit": commit(), "hardware": hardware(), **results})
+    write_json(RESULTS / "gram.json", {"commit": commit(), "hardware": hardware(), **results})
     for encoding, result in results.items():
         print(
             f"{encoding}: {result['ratio']:,.0f} times PennyLane's kernel tools (scaled from "
