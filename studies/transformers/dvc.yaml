@@ -1,7 +1,4 @@
 # Slow on a CPU, so no other pipeline depends on this one: study 1 reads a copy of its scores.
-vars:
-  - library: ../../src/qhead
-
 stages:
   download:
     desc: Fetch the corpora, and split them as study 1 does
@@ -9,8 +6,9 @@ stages:
     deps:
       - ../../stages/download.py
       - ../../stages/layout.py
-      - ${library}/base
-      - ${library}/tables
+      - ../../src/qhead/base
+      - ../../src/qhead/tables
+      - ../../src/qhead_papers
     params: [data]
     outs: [data/splits]
 
@@ -22,9 +20,9 @@ stages:
       deps:
         - ../../stages/finetune.py
         - ../../stages/layout.py
-        - ${library}/base
-        - ${library}/tables
-        - ${library}/references
+        - ../../src/qhead/base
+        - ../../src/qhead/tables
+        - ../../src/qhead/references
         - data/splits
       params:
         - finetune
@@ -38,10 +36,11 @@ stages:
     deps:
       - ../../stages/score_references.py
       - ../../stages/layout.py
-      - ${library}/base
-      - ${library}/tables
-      - ${library}/stats
-      - ${library}/references
+      - ../../src/qhead/base
+      - ../../src/qhead/tables
+      - ../../src/qhead/stats
+      - ../../src/qhead/references
+      - ../../src/qhead_papers
       - data/splits
       - data/runs
     params: [references]

@@ -16,6 +16,7 @@ from qhead.training.examples import Examples, History
 
 PATHS_AT_ONCE = 2**16
 PATIENCE = 20  # rounds of boosting
+LEAST_GAIN = 0.005  # in validation loss over that many, for it to be still improving
 
 Share = Annotated[float, Field(gt=0, le=1)]
 
@@ -162,7 +163,8 @@ class Boosting(TreeModel):
         with one_thread():
             model.fit(*train, row_weights(self, train.labels), **(held_out if stops else {}))
         rounds = 1 + int(model.validation_score_[1:].argmax()) if stops else model.n_iter_
-        is_cut_off = stops and rounds == self.options.max_iter
+        scores = model.validation_score_[-PATIENCE:] if stops else [0]
+        is_cut_off = model.n_iter_ == self.options.max_iter and scores[-1] - scores[0] > LEAST_GAIN
         self.history = History(best_epoch=rounds, updates=model.n_iter_, converged=not is_cut_off)
         # scikit-learn has no public view of these trees. A test holds our reading to its answers.
         grown = chain.from_iterable(model._predictors[:rounds])
