@@ -4,6 +4,7 @@ Each figure is a whole `fit_all` on one core, divided by its steps and runs.
 """
 
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from math import inf, pi
@@ -76,6 +77,7 @@ def jax_step(rows: Examples, runs: int) -> float:
     import jax.numpy as jnp
     import pennylane as qml
 
+    warnings.filterwarnings("ignore", "Explicitly requested dtype")  # it runs in float32, as ours
     wires = range(BARE_QUBITS)
 
     @qml.qnode(qml.device("default.qubit", wires=wires), interface="jax")

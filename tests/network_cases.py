@@ -3,7 +3,7 @@
 import numpy as np
 
 from qhead.circuits.ansatzes import built_in_circuit
-from qhead.circuits.settings import Execution
+from qhead.circuits.execution import Execution
 from qhead.models.design import Design
 from qhead.models.model import Task
 from qhead.models.networks.classical import CNN, GRU, LSTM, MLP, Attention, Ensemble

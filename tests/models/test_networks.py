@@ -6,9 +6,21 @@ import numpy as np
 import pytest
 import torch
 
-from network_cases import CASES, CIRCUIT, EXACT, ROWS, accuracy, fit_all, fitted, network, task
+from network_cases import (
+    CASES,
+    CIRCUIT,
+    EXACT,
+    ROWS,
+    accuracy,
+    blobs,
+    fit_all,
+    fitted,
+    network,
+    task,
+)
 from qhead.circuits.ansatzes import built_in_circuit
 from qhead.circuits.description import Angle, Formula, Gate, Term
+from qhead.circuits.execution import Execution
 from qhead.circuits.fast.simulator import Simulator
 from qhead.training.examples import Examples
 
@@ -110,6 +122,21 @@ def test_a_circuit_may_have_its_own_widths(case):
     measured = Simulator(circuit)(head.front(rows), head.circuit.weights)
     assert measured.shape == (len(rows), 2)
     torch.testing.assert_close(head.back(measured), head(rows))
+
+
+@pytest.mark.parametrize("case", ["hybrid", "circuit"])
+def test_an_encoding_alone_is_a_circuit_to_train_around(case):
+    rows, circuit = blobs(129, 0, inputs=3), built_in_circuit(3, 0, "dressed", "hadamard_angle")
+    assert accuracy(fitted(case, 0, rows, rows, {"circuit": circuit}), rows) > 0.85
+
+
+@pytest.mark.parametrize("how", [{"gradient": "parameter_shift"}, {"backend": "default.qubit"}])
+def test_any_exact_execution_trains_alike(how):
+    curves = [
+        fitted("hybrid", fields={"execution": way}, epochs=1, updates_per_epoch=3).history.curve
+        for way in (Execution(), Execution(**how))
+    ]
+    np.testing.assert_allclose(*curves, atol=1e-3)
 
 
 def test_the_bare_circuit_has_no_classical_capacity():

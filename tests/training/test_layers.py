@@ -23,7 +23,7 @@ def scrambled_head(case, inputs, classes, seed):
 
 
 @pytest.mark.parametrize("case", EXACT)
-@pytest.mark.parametrize(("inputs", "classes", "rows"), [(1, 2, 2), (21, 3, 7), (40, 5, 3)])
+@pytest.mark.parametrize(("inputs", "classes", "rows"), [(1, 2, 2), (21, 3, 7), (104, 5, 3)])
 def test_a_stack_computes_what_torch_does(case, inputs, classes, rows):
     heads = [scrambled_head(case, inputs, classes, seed) for seed in range(3)]
     random = np.random.default_rng(0)

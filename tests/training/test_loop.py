@@ -9,7 +9,7 @@ from network_cases import CASES, EXACT, ROWS, VALIDATION, accuracy, blobs, fit_a
 from qhead.base.errors import QheadError
 from qhead.training import together
 from qhead.training.examples import Examples
-from qhead.training.runs import Run
+from qhead.training.runs import ActiveRun
 from qhead.training.settings import TrainSettings
 
 NOISE = Examples(ROWS.features, np.random.default_rng(0).integers(2, size=129))
@@ -34,7 +34,7 @@ def test_training_is_torchs_adam_on_the_same_batches(class_weighted):
     optimiser, losses = torch.optim.Adam(head.parameters(), lr=0.02), []
     balance = "balanced" if class_weighted else None
     weights = torch.tensor(compute_class_weight(balance, classes=np.arange(3), y=rows.labels))
-    for batch in Run(head, *one[1:], one.design.train).batches(30):
+    for batch in ActiveRun(head, *one[1:], one.design.train).batches(30):
         features, labels = map(torch.tensor, rows.take(batch))
         loss = cross_entropy(head(features), labels, weights, reduction="none").mean()
         optimiser.zero_grad()
@@ -79,7 +79,7 @@ def test_tasks_of_several_shapes_come_back_in_order(monkeypatch):
 
 @pytest.mark.parametrize("rows", [2, 7, 8, 9, 17])
 def test_batches_are_full_and_each_pass_holds_every_row_once(rows):
-    run = Run(None, 0, 2, blobs(rows, 0), VALIDATION, TrainSettings(batch_size=8))
+    run = ActiveRun(None, 0, 2, blobs(rows, 0), VALIDATION, TrainSettings(batch_size=8))
     batches = np.concatenate([run.batches(count) for count in (1, 2 * rows - 1)])
     assert batches.shape[1] == min(rows, 8)
     passes = batches.reshape(-1, rows)
@@ -88,11 +88,12 @@ def test_batches_are_full_and_each_pass_holds_every_row_once(rows):
 
 
 def test_each_run_stops_after_its_patience_and_keeps_its_best_epoch():
-    models = fit_all([task("mlp", seed, NOISE, epochs=50, patience=3) for seed in range(4)])
+    models = fit_all([task("mlp", n, NOISE, epochs=50, patience=n) for n in (3, 1, 6)])
     assert len({len(model.history.curve) for model in models}) > 1
     for model in models:
         best = min(model.history.curve, key=lambda epoch: epoch.validation_loss)
-        assert model.history.best_epoch == best.epoch == len(model.history.curve) - 3
+        waited = len(model.history.curve) - best.epoch
+        assert (model.history.best_epoch, waited) == (best.epoch, model.design.train.patience)
         assert model.history.converged
         restored = log_loss(VALIDATION.labels, model.probabilities(VALIDATION.features))
         assert restored == pytest.approx(best.validation_loss, rel=1e-5)
@@ -109,7 +110,9 @@ def test_each_run_stops_after_its_patience_and_keeps_its_best_epoch():
     ],
 )
 def test_when_a_run_stops_and_whether_it_converged(losses, least, epochs, best, converged):
-    run = Run(None, 0, 2, ROWS, ROWS, TrainSettings(epochs=5, patience=2, min_improvement=least))
+    run = ActiveRun(
+        None, 0, 2, ROWS, ROWS, TrainSettings(epochs=5, patience=2, min_improvement=least)
+    )
     while not run.has_stopped:
         run.end_epoch(losses[len(run.history.curve)], accuracy=0.5)
     history = run.history

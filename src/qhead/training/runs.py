@@ -10,10 +10,11 @@ from qhead.training.examples import Epoch, Examples, History, class_weights
 from qhead.training.settings import FEWEST_UPDATES, TrainSettings
 
 # A fall in validation loss, over the last `patience` epochs, that shows the cap came too soon.
+# A run of under ten epochs is held to its share of this.
 STILL_IMPROVING = 0.01
 
 
-class Run:
+class ActiveRun:
     """Training leaves `head` with the weights of the best epoch, and the record in `history`."""
 
     def __init__(
@@ -70,7 +71,8 @@ class Run:
         if epoch == self.settings.epochs and not self._is_out_of_patience:
             earlier = curve[: max(1, epoch - self.settings.patience)]
             fall = min(point.validation_loss for point in earlier) - self._best_loss
-            self.history = self.history._replace(converged=epoch > 1 and fall < STILL_IMPROVING)
+            least = STILL_IMPROVING * min(1, (epoch - 1) / 10)
+            self.history = self.history._replace(converged=fall < least)
         return is_best
 
     @property

@@ -27,7 +27,7 @@ class Stack:
         self.head, self.noise = head, noise  # each run's source of dropout and shots
         self.training = True
         self.features: Array | None = None
-        self._values = dict(zip(tensors_of(head), values, strict=True))
+        self._values = dict(zip(head.state_dict(keep_vars=True).values(), values, strict=True))
         shapes = {key: array.shape for key, array in self._values.items() if key.requires_grad}
         self.trained = np.concatenate([self._values[key].ravel() for key in shapes])
         self.gradients = np.zeros_like(self.trained)
@@ -43,10 +43,10 @@ class Stack:
         return cls(heads[0], [np.stack(column) for column in columns], noise)
 
     def __getitem__(self, tensor: Tensor | None) -> Array:
-        return self._values[tensor]  # type: ignore[index]
+        return self._values[tensor]
 
     def gradient(self, parameter: Tensor | None) -> Array:
-        return self._gradients[parameter]  # type: ignore[index]
+        return self._gradients[parameter]
 
     def __call__(self, features: Array) -> tuple[Array, Backward]:
         """`(runs, inputs, rows)` to logits `(runs, classes, rows)`."""
@@ -73,10 +73,6 @@ class Stack:
 def forward(layer: nn.Module, stack: Stack, inputs: Array) -> tuple[Array, Backward]:
     """What `layer` computes, for every run at once. `passes/` has a version for each layer."""
     raise TypeError(f"{type(layer).__name__} has no stacked pass in qhead.training.passes.")
-
-
-def tensors_of(head: nn.Module) -> list[Tensor]:
-    return list(head.state_dict(keep_vars=True).values())
 
 
 def arrays_of(head: nn.Module) -> list[Array]:

@@ -17,10 +17,10 @@ from qhead.training.examples import Examples
 from qhead.training.optimiser import Adam
 from qhead.training.passes.dense import log_softmax
 from qhead.training.repeatable import repeatable
-from qhead.training.runs import Run
-from qhead.training.stack import Array, Stack, arrays_of, tensors_of
+from qhead.training.runs import ActiveRun
+from qhead.training.stack import Array, Stack, arrays_of
 
-# A stack's weights and batches hold about this many numbers at most. More would be no quicker.
+# The most that the `_numbers` of a stack's runs add up to. More would be no quicker.
 STACK_NUMBERS = 2**18
 GATHERED_NUMBERS = 2**18  # of features, fetched ahead for several steps
 VALIDATION_ROWS = 128  # scored at a time
@@ -28,12 +28,13 @@ VALIDATION_ROWS = 128  # scored at a time
 _thread_pools = cache(ThreadpoolController)
 
 
-def train(runs: Sequence[Run], label: str) -> None:
+def train(runs: Sequence[ActiveRun], label: str) -> None:
     """Train runs whose heads have one shape and whose batches have one size."""
-    size = sum(tensor.numel() for tensor in tensors_of(runs[0].head))
-    size += runs[0].batch_size * runs[0].train.features.shape[1]
-    width = ceil(len(runs) / ceil(len(runs) * size / STACK_NUMBERS))
+    width = ceil(len(runs) / ceil(len(runs) * _numbers(runs[0]) / STACK_NUMBERS))
     steps = sum(run.settings.epochs * run.updates for run in runs)
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it hands a
+    # step's arrays back to the system, and page faults take up to a third of the next step.
+    np.empty(2**24, np.uint8)
     with (
         repeatable(0),
         torch.enable_grad(),
@@ -46,7 +47,14 @@ def train(runs: Sequence[Run], label: str) -> None:
                 bar.update(done)
 
 
-def _train_stack(runs: list[Run]) -> Iterator[int]:
+def _numbers(run: ActiveRun) -> int:
+    """Its weights, and a batch at the features and at its widest layer."""
+    weights = list(run.head.parameters())
+    row = run.train.features.shape[1] + max(len(weight) for weight in weights if weight.ndim)
+    return sum(weight.numel() for weight in weights) + run.batch_size * row
+
+
+def _train_stack(runs: list[ActiveRun]) -> Iterator[int]:
     """Yields the steps that it has taken, or that an early stop has spared it."""
     stack = Stack.of([run.head for run in runs], [run.noise for run in runs])
     adam = Adam(stack, [run.settings.learning_rate for run in runs])
@@ -74,24 +82,26 @@ def _train_stack(runs: list[Run]) -> Iterator[int]:
             runs = [run for run in runs if not run.has_stopped]
 
 
-def _descend(adam: Adam, runs: Sequence[Run], steps: int) -> None:
+def _descend(adam: Adam, runs: Sequence[ActiveRun], steps: int) -> None:
     batches = [run.train.take(run.batches(steps)) for run in runs]
     features, targets = _gather(batches, [run.train_weights for run in runs])
     # A plain mean of weighted losses. Dividing by each batch's own weights would undo them in a
     # small batch, where a rare row's weight is most of the sum.
     targets /= runs[0].batch_size
-    masses, log_shares = targets.sum(axis=2, keepdims=True), np.empty_like(targets)
+    masses, logits = targets.sum(axis=2, keepdims=True), np.empty_like(targets)
     for step in range(steps):
-        logits, backward = adam.stack(features[step])
-        log_shares[step] = log_softmax(np.ascontiguousarray(logits), axis=1)
-        backward(np.exp(log_shares[step]) * masses[step] - targets[step])
+        logits[step], backward = adam.stack(features[step])
+        gradient = np.exp(logits[step] - np.maximum.reduce(logits[step], 1, keepdims=True))
+        gradient *= masses[step] / np.add.reduce(gradient, 1, keepdims=True)
+        gradient -= targets[step]
+        backward(gradient)
         adam.step()
-    losses = -(targets * log_shares).sum(axis=(0, 2, 3), dtype=np.float64)
+    losses = -(targets * log_softmax(logits, axis=2)).sum(axis=(0, 2, 3), dtype=np.float64)
     for run, loss in zip(runs, losses.tolist(), strict=True):
         run.train_loss += loss
 
 
-def _validate(stack: Stack, runs: Sequence[Run]) -> tuple[list[float], list[float]]:
+def _validate(stack: Stack, runs: Sequence[ActiveRun]) -> tuple[list[float], list[float]]:
     """Each run's weighted mean loss and its accuracy. All have as many validation rows."""
     stack.training, weights = False, [run.validation_weights for run in runs]
     rows, (loss, mass, hits) = len(runs[0].validation.labels), np.zeros((3, len(runs)))

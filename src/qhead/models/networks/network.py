@@ -23,6 +23,7 @@ class Network(Model):
     """A subclass says how to `build` its head, from the layers that `training/passes/` knows."""
 
     uses_gradients = True
+    keeps_rows = False
     seed = 0  # of the first weights, and of the shots that a prediction takes
 
     @abstractmethod
@@ -57,7 +58,7 @@ class Network(Model):
 
     @classmethod
     def _train(cls, models: Sequence[Self], tasks: Sequence[Task]) -> None:
-        from qhead.training.runs import Run
+        from qhead.training.runs import ActiveRun
         from qhead.training.together import train
 
         runs, stacks = [], defaultdict(list)
@@ -67,10 +68,12 @@ class Network(Model):
                 model.head.double()
             head, rows, validation = model._prepare(task, shared)
             runs.append(
-                run := Run(head, task.seed, task.classes, rows, validation, task.design.train)
+                run := ActiveRun(head, task.seed, task.classes, rows, validation, task.design.train)
             )
             batch = run.batch_size, rows.features.shape[1], rows.features.dtype
-            stacks[task.design.name, model._shape(), batch].append(run)
+            # A PennyLane device takes one run at a time, so a stack would only hold more memory.
+            apart = None if task.design.execution.backend == "fast" else run
+            stacks[task.design.name, model._shape(), batch, apart].append(run)
         for (name, *_), alike in stacks.items():
             train(alike, name)
         for model, run in zip(models, runs, strict=True):

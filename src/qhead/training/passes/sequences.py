@@ -1,5 +1,6 @@
 """Layers that make, transform and pool sequences `(runs, width, steps, rows)`."""
 
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -97,22 +98,23 @@ def _attention(layer: SelfAttention, stack: Stack, inputs: Array) -> tuple[Array
     projected, back_in = affine(layer.in_proj_weight, layer.in_proj_bias, stack, inputs)
     parts = projected.reshape(runs, 3, layer.num_heads, layer.head_dim, steps, rows)
     queries, keys, values = parts.swapaxes(0, 1)
+    contract = partial(np.einsum, optimize=steps > 12)  # matrix products repay long sequences
     # Step i attends to step j, in head h of width d.
-    shares = np.einsum("rhdin,rhdjn->rhjin", queries, keys) / sqrt(layer.head_dim)
+    shares = contract("rhdin,rhdjn->rhjin", queries, keys) / sqrt(layer.head_dim)
     shares -= shares.max(axis=2, keepdims=True)
     np.exp(shares, out=shares)
     shares /= shares.sum(axis=2, keepdims=True)
-    found = np.einsum("rhjin,rhdjn->rhdin", shares, values)
+    found = contract("rhjin,rhdjn->rhdin", shares, values)
     outputs, back_out = forward(layer.out_proj, stack, found.reshape(inputs.shape))
 
     def backward(gradient: Array) -> Array:
         by_found, by_part = back_out(gradient).reshape(found.shape), np.empty_like(parts)
-        by_score = np.einsum("rhdin,rhdjn->rhjin", by_found, values)
+        by_score = contract("rhdin,rhdjn->rhjin", by_found, values)
         by_score -= (by_score * shares).sum(axis=2, keepdims=True)
         by_score *= shares / sqrt(layer.head_dim)
-        np.einsum("rhjin,rhdjn->rhdin", by_score, keys, out=by_part[:, 0])
-        np.einsum("rhjin,rhdin->rhdjn", by_score, queries, out=by_part[:, 1])
-        np.einsum("rhjin,rhdin->rhdjn", shares, by_found, out=by_part[:, 2])
+        contract("rhjin,rhdjn->rhdin", by_score, keys, out=by_part[:, 0])
+        contract("rhjin,rhdin->rhdjn", by_score, queries, out=by_part[:, 1])
+        contract("rhjin,rhdin->rhdjn", shares, by_found, out=by_part[:, 2])
         return gradient + back_in(by_part)
 
     return inputs + outputs, backward
