@@ -14,6 +14,7 @@ from qhead.cli.main import app
 from qhead.features.settings import FeatureSettings
 from qhead.features.tables import embedded_rows, write_features
 from qhead.tables.build import build_dataset
+from qhead.tables.memory import dataset_of
 from qhead.tables.proposal import propose
 from qhead.tables.settings import TableSettings
 from saved_runs import save_run
@@ -65,6 +66,7 @@ def test_lists_frames_and_files_agree(folder, tmp_path):
         frame,
         *map(frame.to_dict, ["list", "records"]),
         np.array(POINTS),
+        pd.DataFrame(POINTS),
         tmp_path / "new.csv",
     ):
         pd.testing.assert_frame_equal(model.predict(rows), expected)
@@ -94,6 +96,15 @@ def test_a_model_of_a_real_table_reads_new_rows_as_it_read_the_old(tmp_path):
     assert from_file["prediction"].fillna("").tolist() == ["back", "kept", "kept", "", "", "kept"]
     rows = [(1.5, "shop"), (None, "web"), (2, None), ("dear", "shop"), (None, None), (3, "web")]
     pd.testing.assert_frame_equal(qhead.load(folder).predict(rows), from_file)
+
+
+def test_a_model_takes_the_very_rows_that_it_was_fitted_on(tmp_path):
+    genes = ["AA", "Aa", "aa"] * 20
+    X = pd.DataFrame({0: genes, 1: 7.0, 2: np.linspace(0, 1, 60)})
+    features = fitted(dataset_of(X, genes, folds=0), tmp_path)
+    model = qhead.load(save_run(candidates("logistic"), features, tmp_path / "model"))
+    for rows in (X, X.to_numpy()):
+        assert model.predict(rows)["prediction"].tolist() == genes
 
 
 @pytest.mark.parametrize("threshold", ["0", "0.999", "1", "tuned"])

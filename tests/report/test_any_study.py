@@ -116,6 +116,16 @@ def test_a_column_that_gives_the_label_away_comes_first():
     assert "“c” nearly gives the label away" in next(caveats(simulate({"rows": rows})))
 
 
+def test_what_a_model_never_saw_is_said_at_once():
+    rows = numbers(folds=0)
+    rows.unused["when"], rows.dropped["blank label"] = "dates or times", 4
+    rivals = {kind: {"kind": kind, "max_rows": 100} for kind in ("svm", "forest")}
+    said = " ".join(caveats(simulate({"rows": rows}, SMALL | {"rivals": rivals, "rules": []})))
+    assert "1 column: “when” (dates or times). The study leaves out 4 rows: blank label" in said
+    assert "sample of 100 training rows went to svm, where other models had 280." in said
+    assert "sample of" not in " ".join(caveats(simulate({"rows": rows})))
+
+
 def test_shared_rows_are_counted():
     rows = pairs()
     rows.rows.loc[len(rows.rows) - 1, ["input_0", "input_1"]] = ["text 0 1", "text 0 0"]

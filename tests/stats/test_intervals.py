@@ -145,4 +145,4 @@ def test_rows_are_grouped_by_chains_of_shared_texts():
     pairs = pd.DataFrame([("a", "b"), ("x", "y"), ("c", "B "), ("c", "d"), ("z", "z")])
     assert linked_groups(pairs, "pair").tolist() == [0, 1, 0, 0, 2]
     assert linked_groups(pairs[[0]], "text").tolist() == [0, 1, 2, 2, 3]
-    assert linked_groups(pd.DataFrame([1.0, 1.0]), "numeric").tolist() == [0, 1]
+    assert linked_groups(pd.DataFrame([1.0, 2.0, 1.0]), "numeric").tolist() == [0, 1, 0]

@@ -32,7 +32,8 @@ CIRCUIT = built_in_circuit(2, 1, "strongly_entangling", "angle")
 def table(test=2000, shares=(0.5, 0.5), folds=0, **columns):
     split = ["train"] * 200 + ["validation"] * 50 + ["train" if folds else "test"] * test
     labels = np.random.default_rng(0).choice(len(shares), len(split), p=shares)
-    rows = pd.DataFrame({"split": split, "label": labels, "input_0": 0.0, **columns})
+    rows = pd.DataFrame({"split": split, "label": labels, **columns})
+    rows["input_0"] = rows.index.astype(float)
     if folds:
         rows["fold"] = rows.index % folds
         rows[[f"validates_{fold}" for fold in range(folds)]] = False
@@ -183,6 +184,7 @@ def test_the_rows_that_it_asks_for_do_settle_it_and_half_as_many_do_not():
     def repeated(times):
         test = few.rows.query("split == 'test'")
         many = replace(few, rows=pd.concat([few.rows, *[test] * (times - 1)], ignore_index=True))
+        many.rows["input_0"] = many.rows.index.astype(float)  # repeats would count once
         copies = [
             replace(run, probabilities={"test": np.tile(run.probabilities["test"], (times, 1))})
             for run in every

@@ -8,15 +8,18 @@ from typer.testing import CliRunner
 from qhead.base.errors import QheadError
 from qhead.base.settings import read_settings
 from qhead.cli.main import app
+from qhead.stats.held_out import held_out_sets
 from qhead.tables.build import build_dataset
 from qhead.tables.cells import parse_numbers
 from qhead.tables.labels import refuse_continuous
 from qhead.tables.memory import dataset_of
 from qhead.tables.settings import DataSettings, TableSettings
 from qhead.tables.summary import describe, summarise
+from qhead.tables.unlabelled import input_columns
 
 N = np.arange(40)
 REAL = np.random.default_rng(0).normal(size=40).round(3)
+LIKERT = [["do agree ", "do not agree ", "no view "][n % 3] for n in N]
 ORDERS = pd.DataFrame(
     {
         "order": N + 500,
@@ -85,6 +88,10 @@ def test_without_a_header_a_feature_of_0_and_1_is_not_the_label(write, load):
     [
         ({"x": N % 7, "y": N % 5, "gait": np.where(N % 2, "run", "walk")}, "--label"),
         ({"area": REAL, "rooms": N % 4, "price": REAL * 9}, "--label"),
+        ({"u": REAL, "Class": ["eco", "first"] * 20, "pleased": N % 3 // 2}, "Class, pleased"),
+        ({"u": REAL, "quality": N % 3, "churned": N % 2}, "quality, churned"),
+        ({"question1": LIKERT, "question2": LIKERT[::-1], "y": N % 2}, "--categorical"),
+        ({"u": REAL, "v": -REAL, "body": [a * 5 for a in LIKERT], "y": N % 2}, "--categorical"),
         (
             {"u": REAL, "v": N % 3, "why": [f"{n} so " * 9 for n in ORDERS["item"]], "y": N % 2},
             "--text",
@@ -121,7 +128,7 @@ def test_a_column_that_gives_the_label_away_is_named():
 @pytest.mark.parametrize(
     "X",
     [
-        ORDERS.drop(columns="label").set_axis(N[::-1]),
+        ORDERS.drop(columns=["label", "order"]).replace("shop ", "Shop").set_axis(N[::-1]),
         np.c_[REAL, REAL**2 / 3],
         ORDERS["item"].tolist(),
         [(item, f"{item} again") for item in ORDERS["item"]],
@@ -135,6 +142,60 @@ def test_rows_from_memory_are_read_as_from_a_file(write, load, X):
     dataset = dataset_of(X, y, groups)
     assert dataset.rows.equals(from_file.rows)
     assert (dataset.folds, dataset.schema.classes) == (5, ("kept", "back"))
+
+
+@pytest.mark.parametrize("names", [["body"], ["question1", "question2"]])
+def test_repeated_values_beside_features_are_categories_under_any_name(write, load, names):
+    rows = rows_of(u=REAL, **dict.fromkeys(names, LIKERT), label=N % 2)
+    assert load(write(rows)).schema.columns == ("u", *names)
+
+
+def test_case_is_kept_where_it_tells_values_apart(write, load):
+    genes, labels = [["AA", "Aa", "aa"][n % 3] for n in N], list("aAbB") * 10
+    path = write(rows_of(u=REAL, gene=genes, grade=["c", *"CDD" * 13], label=labels))
+    dataset = load(path)
+    assert dataset.schema.classes == ("A", "a", "B", "b")
+    assert [set(dataset.rows[f"input_{n}"]) for n in (1, 2)] == [set(genes), {"c", "d"}]
+    released = TableSettings(file=str(path), numeric="u", label="label")
+    assert len(build_dataset(released).schema.classes) == 2
+    assert dataset_of(REAL, ["yes", "Yes"] * 20, positive="Yes").schema.classes == ("yes", "Yes")
+
+
+def test_in_memory_no_column_has_a_role_by_its_name():
+    numbers = {"age": N + 18, "ID_current": N % 9, "thin": np.where(N % 5 < 3, np.nan, REAL)}
+    words = {"store_id": pd.Categorical(N % 3), "split": ["train", "test"] * 20, "body": LIKERT}
+    X = pd.DataFrame(words | numbers | {"fixed": 1})
+    dataset = dataset_of(X, N % 4 // 2)
+    assert (dataset.schema.columns, dataset.folds) == ((*numbers, *words), 5)
+    assert dataset.unused == {"fixed": "one value throughout"}
+    stated = dataset_of(X, N % 2, categorical="ID_current", ignore=["age", "split", "body"])
+    assert stated.schema.columns == ("thin", "ID_current", "store_id")
+    assert dataset_of(ORDERS, N % 2, text="item").schema.columns == ("item",)
+    assert dataset_of(ORDERS["item"].repeat(2), (N % 2).repeat(2)).schema.kind == "text"
+
+
+def test_in_memory_a_stray_word_among_numbers_is_a_question():
+    X = pd.DataFrame({"u": REAL, "age": ["90+", *map(str, N[1:] + 40)]})
+    with pytest.raises(QheadError, match=r"'90\+'.*numeric=\['age'\]"):
+        dataset_of(X, N % 2)
+    assert dataset_of(X, N % 2, numeric="age").dropped == {"no number in age": 1}
+
+
+def test_rows_by_position_are_in_the_order_of_the_table():
+    X = pd.DataFrame({"shop": pd.Categorical(N % 3), "fixed": 0, "u": REAL})
+    schema = dataset_of(X, N % 2, groups=N // 2).schema
+    for rows in (X, X[["shop", "u"]]):
+        found = input_columns(pd.DataFrame(rows.to_numpy()), schema, by_place=True)
+        np.testing.assert_array_equal(found, X[["u", "shop"]])
+    format_1 = schema.model_copy(update={"file_columns": ()})
+    assert input_columns(pd.DataFrame([[1, 2]]), format_1, True).to_numpy().tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(("distinct", "groups"), [(40, 40), (20, 300)])
+def test_repeated_rows_count_once_unless_the_splits_part_them(distinct, groups):
+    dataset = dataset_of(REAL[:distinct].repeat(15), (N[:distinct] % 2).repeat(15))
+    assert len(set(next(held_out_sets({"rows": dataset}, None)).groups)) == groups
+    assert summarise(dataset)["giveaways"] == []
 
 
 def test_labels_of_another_length_are_refused():

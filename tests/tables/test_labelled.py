@@ -125,7 +125,7 @@ def test_an_unreadable_number_never_reaches_training(write, load, cell):
     ("rows", "message"),
     [
         (labelled_with("-1", "-1.0"), "-1 in every row: a placeholder"),
-        (labelled_with("a", "A"), "two or more classes"),
+        (labelled_with("good", "Good"), "two or more classes"),
         (labelled_with("a", "b", repeats=4), "8 usable rows"),
         (labelled_with(*(f"c{n}" for n in range(40)), repeats=1), "each with at least 3 rows"),
         (labelled_with(*(f"c{n}" for n in range(1001)), repeats=1), "limit is 1,000 classes"),

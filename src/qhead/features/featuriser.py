@@ -82,7 +82,8 @@ class Featuriser:
         if self.schema.kind == "numeric":
             count = len(self.schema.categorical)
             if count:
-                categories = as_text(inputs.iloc[:, -count:]).apply(categories_of)
+                cells = as_text(inputs.iloc[:, -count:]).set_axis(self.schema.categorical, axis=1)
+                categories = cells.apply(lambda c: categories_of(c, c.name in self.schema.cased))
                 inputs = pd.concat([inputs.iloc[:, :-count], categories], axis=1)
             return self.apply(Rows.of_table(inputs, count))
         index, texts = distinct_texts(inputs)

@@ -16,7 +16,7 @@ from qhead.features.featuriser import Featuriser
 from qhead.models.saved import SavedModel, load_model
 from qhead.tables.cells import as_text
 from qhead.tables.settings import Format
-from qhead.tables.unlabelled import read_inputs, usable_inputs
+from qhead.tables.unlabelled import input_columns, read_inputs, usable_inputs
 
 Threshold = float | Literal["tuned"] | None
 
@@ -53,7 +53,7 @@ class Predictor:
         """`prediction` and each class's probability, with a row for each of `rows`.
 
         `rows` is a file, a data frame or dicts with the study's columns, or a list of texts, of
-        pairs or of rows of numbers. A row that cannot be read gets missing values.
+        pairs or of rows in the table's order. A row that cannot be read gets missing values.
         """
         if isinstance(rows, str | PathLike):
             chunks = list(self.stream(Path(rows), threshold=threshold))
@@ -87,19 +87,12 @@ class Predictor:
         return table
 
     def _inputs(self, rows: pd.DataFrame | Iterable[Any]) -> pd.DataFrame:
-        wanted = list(self.schema.columns)
         if not isinstance(rows, pd.DataFrame | pd.Series | Mapping):
             rows = list(rows)
         if isinstance(rows, Mapping) or any(isinstance(row, Mapping | pd.Series) for row in rows):
             rows = pd.DataFrame(rows)  # values that come with names are found by name
-        if isinstance(rows, pd.DataFrame):
-            if not set(wanted) <= set(rows.columns):
-                raise QheadError(f"The model reads the columns {wanted}, not {list(rows.columns)}.")
-            inputs = rows[wanted]
-        else:
-            inputs = pd.DataFrame(rows)
-            if len(inputs) and inputs.shape[1] != len(wanted):
-                raise QheadError(f"Give a list of rows, each with the values {wanted}.")
+        is_named = isinstance(rows, pd.DataFrame) and not isinstance(rows.columns, pd.RangeIndex)
+        inputs = input_columns(pd.DataFrame(rows), self.schema, by_place=not is_named)
         if inputs.empty:
             return inputs.iloc[:0]
         # Numbers that are given as text are written as the study's file wrote them.

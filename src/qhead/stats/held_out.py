@@ -12,7 +12,7 @@ from pandas.util import hash_pandas_object
 from qhead.stats.imbalance import has_rare_class
 from qhead.stats.scores import Indices, always
 from qhead.tables.dataset import Dataset
-from qhead.tables.repeats import families, input_codes
+from qhead.tables.repeats import families, few_inputs, input_codes
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ def held_out_sets(datasets: Mapping[str, Dataset], metric: str | None) -> Iterat
         labels = dataset.rows["label"].to_numpy(np.int64)
         trained = labels[dataset.rows["split"] == "train"]
         default = "balanced_accuracy" if has_rare_class(trained) else "accuracy"
+        is_parted = dataset.schema.missing == "fill" and bool(few_inputs(dataset.inputs))
         for split, chosen in splits[name].items():
             rows = dataset.rows[chosen]
             further = split if uses[split] == 1 else f"{name}/{split}"
@@ -62,7 +63,7 @@ def held_out_sets(datasets: Mapping[str, Dataset], metric: str | None) -> Iterat
                 split=split,
                 labels=labels[chosen],
                 groups=linked_groups(
-                    dataset.inputs[chosen], dataset.schema.kind, rows.get("group")
+                    dataset.inputs[chosen], dataset.schema.kind, rows.get("group"), is_parted
                 ),
                 classes=dataset.schema.classes,
                 commonest=int(np.bincount(trained).argmax()),
@@ -74,9 +75,14 @@ def held_out_sets(datasets: Mapping[str, Dataset], metric: str | None) -> Iterat
             )
 
 
-def linked_groups(inputs: pd.DataFrame, kind: str, stated: pd.Series | None = None) -> Indices:
-    """A number for each row, shared by rows that a chain of common texts or groups joins."""
-    links = [] if kind == "numeric" else [input_codes(inputs, kind)]
+def linked_groups(
+    inputs: pd.DataFrame, kind: str, stated: pd.Series | None = None, is_parted: bool = False
+) -> Indices:
+    """A number for each row, shared by rows that a chain of common inputs or groups joins.
+
+    Where the splits part repeated inputs, because there are so few, those join nothing.
+    """
+    links = [] if is_parted else [input_codes(inputs, kind)]
     if stated is not None:
         links.append(pd.factorize(stated)[0][:, None])
     return families(links) if links else np.arange(len(inputs))

@@ -16,12 +16,13 @@ from qhead.tables.contents import CATEGORIES, NUMBERS, PHRASES, TEXT, WORDS, Col
 from qhead.tables.dataset import Dataset
 from qhead.tables.formats.table import Table
 from qhead.tables.labelled import labelled_dataset
-from qhead.tables.labels import class_key
+from qhead.tables.labels import case_matters, class_key
 from qhead.tables.settings import TableSettings
 from qhead.tables.splitting import SPLIT_SPELLINGS
 
 FOLDS = 5
 FOLD_BELOW_ROWS = 5000
+CATEGORY_WORDS = 3
 PROSE_WORDS = 8  # longer than a name, an address or a product
 
 
@@ -59,7 +60,14 @@ def settle_columns(
         for column in (column for column in free if column.name not in inputs):
             is_usable = column.holds in (NUMBERS, CATEGORIES, TEXT, PHRASES, WORDS)
             unused[column.name] = column.holds + beside * is_usable
+    return settle_block(table, cells, block, unused)
 
+
+def settle_block(
+    table: Table, cells: pd.DataFrame, block: dict[str, Any], unused: dict[str, str]
+) -> tuple[TableSettings, Dataset]:
+    """The rest of a `block` whose columns are chosen, and its rows."""
+    whole = cells.dropna()
     format = table.format
     if block["numeric"] and not format.decimal:
         mark = decimal_mark(whole[block["numeric"]], format.separator, table, ask=True)
@@ -82,7 +90,10 @@ def _choose_label(columns: list[Column], table: Table) -> str:
     keys = {column.name: names.key(column.name) for column in columns}
     label_names = names.LABEL_NAMES - ({"y"} if "x" in keys.values() else set())  # a coordinate
     if len(named := [name for name, key in keys.items() if key in label_names]) == 1:
-        return named[0]
+        last = columns[-1]
+        if keys[named[0]] in names.PLAIN_LABEL_NAMES or not last.holds_classes:
+            return named[0]
+        return _only(list(dict.fromkeys([*named, last.name])), table, "the label", "--label COLUMN")
     candidates = [column for column in columns if column.holds_classes]
     candidates = [column for column in candidates if column.holds != "mostly blank"] or candidates
     if candidates and (table.format.header is False or table.format.type == "arff"):
@@ -104,11 +115,12 @@ def _choose_label(columns: list[Column], table: Table) -> str:
 
 def _restates(column: Column, cells: pd.DataFrame, label: str) -> bool:
     """Whether a column is the label in other words, and so no input."""
-    is_candidate = column.holds != TEXT and column.holds_classes
+    is_candidate = column.holds != TEXT and not column.may_be_text and column.holds_classes
     if not is_candidate or len(column.values) > cells[label].nunique():
         return False
     pairs = cells[[column.name, label]].drop_duplicates().to_numpy()
-    keys = {tuple(map(class_key, pair)) for pair in pairs if all(pair)}
+    cased = column.cased, case_matters(cells[label])
+    keys = {tuple(map(class_key, pair, cased)) for pair in pairs if all(pair)}
     return len(keys) == len({cell for cell, _ in keys}) == len({label for _, label in keys}) > 1
 
 
@@ -116,8 +128,24 @@ def _choose_inputs(block: dict[str, Any], columns: list[Column], table: Table) -
     """A column named as a text is the input. Other phrases give way to two or more features."""
     features = [column for column in columns if column.holds in (NUMBERS, CATEGORIES)]
     texts = [column for column in columns if column.holds in (TEXT, PHRASES)]
-    is_prose = any(column.holds == TEXT for column in texts) or len(features) < 2
-    is_prose = is_prose or bool(_pairs([column.name for column in texts]))
+    is_prose = any(column.holds == TEXT for column in texts)
+    worded = [column for column in features if column.may_be_text]
+    if not block["categorical"]:
+        if is_prose or worded == features:
+            texts = [column for column in columns if column in texts or column in worded]
+            features = [column for column in features if column not in worded]
+            # Short values that recur could be categories, of many kinds or on a survey's scale.
+            is_short = all(c.repeats and c.words <= CATEGORY_WORDS for c in texts)
+            doubtful = texts if is_short and len(features) + len(texts) > 1 else []
+        else:
+            doubtful = [column for column in worded if column.words >= PROSE_WORDS]
+        if doubtful:
+            name = doubtful[0].name
+            raise QheadError(
+                f"{table}: {name} could hold texts or categories. "
+                f"Settle it with --text {name} or --categorical {name}."
+            )
+    is_prose = is_prose or len(features) < 2 or bool(_pairs([column.name for column in texts]))
     if block["categorical"] or (features and not (texts and is_prose)):
         prose = [column.name for column in texts if column.words >= PROSE_WORDS]
         if prose and not block["categorical"]:

@@ -7,12 +7,13 @@ import pandas as pd
 
 from qhead.tables import names
 from qhead.tables.cells import BLANK, NO_NUMBER, any_numbers
-from qhead.tables.labels import class_key
+from qhead.tables.labels import case_matters, class_key
 from qhead.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MIN_CLASS_ROWS
 from qhead.tables.splitting import SPLIT_SPELLINGS
 
 # What a column holds. The others are the reasons for leaving one unused.
 NUMBERS, CATEGORIES, TEXT, PHRASES, WORDS = "numbers", "categories", "text", "free text", "words"
+DATES = "dates or times"
 
 _YEAR, _MONTH = r"(19|20)\d\d", "(0?[1-9]|1[0-2])"
 _DATE = (
@@ -22,8 +23,13 @@ _DATE = (
 
 
 class Column:
-    def __init__(self, name: str, cells: pd.Series, may_be_id: bool) -> None:
+    """One that is `in_memory` was given as a feature, whatever its name and its holes."""
+
+    def __init__(
+        self, name: str, cells: pd.Series, may_be_id: bool = False, in_memory: bool = False
+    ) -> None:
         self.name, self.rows, self.may_be_id = name, len(cells), may_be_id
+        self.in_memory, self.cased = in_memory, case_matters(cells, in_memory)
         places, distinct = cells.factorize()
         filled = ~distinct.str.fullmatch(BLANK.pattern)
         self.distinct, self.counts = pd.Series(distinct[filled]), np.bincount(places)[filled]
@@ -31,27 +37,28 @@ class Column:
 
     @cached_property
     def values(self) -> set[str]:
-        return set(map(class_key, self.distinct.array[: 2 * MAX_CLASSES].tolist()))
+        return {class_key(v, self.cased) for v in self.distinct.array[: 2 * MAX_CLASSES].tolist()}
 
     @cached_property
     def holds(self) -> str:
         if len(self.values) < 2:
             return "one value throughout" if self.values else "empty"
-        if self.counts.sum() <= self.rows / 2:
-            return "mostly blank"
-        if (
-            names.is_id(self.name) and self._share(self.numbers % 1 > 0) < 0.5
-        ) or self._counts_rows:
-            return "an id"
-        if names.key(self.name) == "date" or self._share(self.distinct.str.fullmatch(_DATE)) > 0.9:
-            return "dates or times"
+        if not self.in_memory:
+            if self.counts.sum() <= self.rows / 2:
+                return "mostly blank"
+            is_named_id = names.is_id(self.name) and self._share(self.numbers % 1 > 0) < 0.5
+            if is_named_id or self._counts_rows:
+                return "an id"
+            if names.key(self.name) == "date":
+                return DATES
+        if self._share(self.distinct.str.fullmatch(_DATE)) > 0.9:
+            return DATES
         if self.holds_numbers:
             return NUMBERS
-        repeats = len(self.values) <= min(self.counts.sum() / 2, MAX_CATEGORIES)
-        if names.stem(self.name) in names.TEXT_NAMES and (not repeats or self.words > 1):
-            return TEXT
-        if repeats:
+        if self.repeats and len(self.values) <= MAX_CATEGORIES:
             return CATEGORIES
+        if names.stem(self.name) in names.TEXT_NAMES and not self.in_memory:
+            return TEXT
         joined = "".join(self.distinct[:200])
         if sum(map(str.isalpha, joined)) <= len(joined) / 2:
             return "neither numbers nor a few categories"
@@ -70,10 +77,20 @@ class Column:
         return self._share(~np.isnan(self.numbers)) > 9 * self._share(odd)
 
     @property
+    def repeats(self) -> bool:
+        return len(self.values) <= self.counts.sum() / 2 and len(self.values) < MAX_CLASSES
+
+    @property
+    def may_be_text(self) -> bool:
+        """Categories of several words, under a name such as `body`."""
+        is_named = names.stem(self.name) in names.TEXT_NAMES
+        return is_named and self.holds == CATEGORIES and self.words > 1
+
+    @property
     def holds_classes(self) -> bool:
         is_fractional = self.holds == NUMBERS and (self.numbers % 1 > 0).any()
         is_few = 2 <= len(self.values) <= min(self.counts.sum() / 2, MAX_CLASSES)
-        return is_few and not is_fractional and self.holds not in ("an id", "dates or times")
+        return is_few and not is_fractional and self.holds not in ("an id", DATES)
 
     @property
     def holds_splits(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from qhead.tables.dataset import Dataset
+from qhead.tables.repeats import input_codes
 
 SUSPECT_ACCURACY = 0.95
 MOST_ROWS = 20_000
@@ -18,8 +19,15 @@ def giveaways(dataset: Dataset) -> list[dict[str, Any]]:
     # Shuffled, so that equal values are not left in the order of their classes.
     chosen = np.random.RandomState(0).permutation(train)[:MOST_ROWS]
     labels = dataset.rows["label"].to_numpy()[chosen]
-    columns = zip(dataset.schema.columns, dataset.inputs.iloc[chosen].items(), strict=True)
-    scores = {name: _neighbour_accuracy(values, labels) for name, (_, values) in columns}
+    inputs = dataset.inputs.iloc[chosen]
+    codes = input_codes(inputs, "numeric")[:, 0]
+    firsts = ~pd.DataFrame({"input": codes, "label": labels}).duplicated().to_numpy()
+    # In a column that tells most rows apart, a row's nearest would be its own repeat.
+    many = max(codes.max() / 2, len(dataset.schema.classes))
+    scores = {}
+    for name, (_, values) in zip(dataset.schema.columns, inputs.items(), strict=True):
+        kept = firsts | (values.nunique() <= many)
+        scores[name] = _neighbour_accuracy(values[kept], labels[kept])
     return [
         {"column": name, "accuracy": round(score, 4)}
         for name, score in scores.items()

@@ -20,7 +20,7 @@ def read_cells(
         if schema.kind != "numeric":
             values, fault = _texts(column, name, source), "blank text"
         elif name in schema.categorical:
-            values, fault = categories_of(column), f"no category in {name}"
+            values, fault = categories_of(column, name in schema.cased), f"no category in {name}"
         else:
             values, fault = parse_numbers(column, decimal), f"no number in {name}"
         inputs[f"input_{place}"] = values
@@ -32,8 +32,8 @@ def read_cells(
     return pd.DataFrame(inputs), faults
 
 
-def categories_of(cells: pd.Series) -> pd.Series:
-    keys = {cell: class_key(cell) for cell in cells.dropna().unique()}
+def categories_of(cells: pd.Series, cased: bool) -> pd.Series:
+    keys = {cell: class_key(cell, cased) for cell in cells.dropna().unique()}
     return cells.map(keys).astype("str").mask(cells.str.fullmatch(BLANK.pattern))
 
 

@@ -10,9 +10,15 @@ from qhead.tables.dataset import FINAL, Dataset
 from qhead.tables.dropping import Dropped
 from qhead.tables.formats.table import TYPES, Table, open_table
 from qhead.tables.inputs import read_cells
-from qhead.tables.labels import PLACEHOLDER, class_names, order_classes, refuse_continuous
+from qhead.tables.labels import (
+    PLACEHOLDER,
+    case_matters,
+    class_names,
+    order_classes,
+    refuse_continuous,
+)
 from qhead.tables.limits import MAX_CLASSES, MIN_CLASS_ROWS, MIN_ROWS
-from qhead.tables.repeats import folded, input_codes
+from qhead.tables.repeats import few_inputs, folded
 from qhead.tables.schema import Schema
 from qhead.tables.settings import TableSettings
 from qhead.tables.splitting import (
@@ -25,8 +31,6 @@ from qhead.tables.splitting import (
 
 # Past this share, malformed rows or rare classes mean that the file is not what it seemed.
 MAX_FAULTY_SHARE = 0.25
-# So few recur by nature, as combinations of categories do, and could not be kept to one split.
-FEW_INPUTS = 30
 MALFORMED = "wrong number of fields or malformed"
 
 
@@ -45,19 +49,19 @@ def labelled_dataset(table: Table, cells: pd.DataFrame, settings: TableSettings)
     if settings.test_file:
         train = rows if settings.split else rows.assign(split="train")
         rows = pd.concat([train, _test_rows(table, schema, settings, dropped)])
+    rows = rows.assign(label=class_names(rows["label"], schema.label in schema.cased))
     rows = _with_classes(rows, f"{table}: the column {settings.label}", dropped)
     if len(rows) < MIN_ROWS:
         raise _too_few(len(rows), table, dropped)
     classes = order_classes(rows["label"], settings.positive, table)
     rows = rows.assign(label=pd.Index(classes).get_indexer(rows["label"]))
-    distinct = input_codes(rows.filter(like="input_"), "numeric").max() + 1 if settings.fills else 0
-    part_repeats = 0 < distinct <= min(FEW_INPUTS, len(rows) / 2)
-    rows = _with_all_splits(rows, settings, part_repeats)
+    distinct = few_inputs(rows.filter(like="input_")) if settings.fills else 0
+    rows = _with_all_splits(rows, settings, part_repeats=bool(distinct))
 
     notes = []
     if schema.format.decimal == "," and not settings.format.decimal:
         notes.append("A comma is read as the decimal mark, and a point as grouping thousands.")
-    if part_repeats:
+    if distinct:
         notes.append(f"The rows have only {distinct} different inputs, so the splits share them.")
     if settings.folds and "fold" not in rows:
         notes.append("folds is not used, since this table has test rows or a test share.")
@@ -79,12 +83,15 @@ def _schema(table: Table, cells: pd.DataFrame, settings: TableSettings) -> Schem
     if not format.decimal:
         numbers = cells[list(columns[: len(settings.numeric)])].dropna()
         format = format.completed(decimal=decimal_mark(numbers, format.separator, table, ask=False))
+    categorical = tuple(map(table.find, settings.categorical))
+    worded = (*categorical, label) if settings.is_recent else ()
     return Schema(
         kind=settings.kind,
         columns=columns,
         label=label,
         classes=(),
-        categorical=tuple(map(table.find, settings.categorical)),
+        categorical=categorical,
+        cased=tuple(name for name in worded if case_matters(cells[name], table.in_memory)),
         missing="fill" if settings.fills else "drop",
         format=format,
         file_columns=tuple(table.columns),
@@ -155,8 +162,7 @@ def _with_given_splits(rows: pd.DataFrame, table: Table, dropped: Dropped) -> pd
 
 
 def _with_classes(rows: pd.DataFrame, source: str, dropped: Dropped) -> pd.DataFrame:
-    """The rows that have a class large enough to learn, with its name as their `label`."""
-    rows = rows.assign(label=class_names(rows["label"]))
+    """The rows that have a class large enough to learn."""
     rows = dropped.without(rows, rows["label"] == "", "blank label")
     for split, labels in (
         rows.groupby("split")["label"] if "split" in rows else [("", rows["label"])]
@@ -209,7 +215,7 @@ def _check_splits(dataset: Dataset, table: Table, settings: TableSettings) -> No
         "Move some rows between the splits, or remove the key split."
         if settings.split or settings.test_file
         else f"A split keeps {together} together, so each class needs more different ones."
-    ) + " Or use fewer folds (--folds)." * bool(dataset.folds)
+    ) + f" Or use fewer folds ({'folds=' if table.in_memory else '--folds'})." * bool(dataset.folds)
     classes, labels = dataset.schema.classes, dataset.rows["label"].to_numpy()
     for partition, members in dataset.partitions().items():
         # The folds' test rows are scored together, so one fold may lack a class.

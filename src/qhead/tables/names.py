@@ -17,7 +17,8 @@ PAIR_NAMES = [
     ("question", "answer"),
     ("query", "passage"),
 ]
-LABEL_NAMES = {"label", "labels", "goldlabel", "class", "target", "y", "isduplicate", "quality"}
+PLAIN_LABEL_NAMES = {"label", "labels", "goldlabel", "target", "isduplicate"}
+LABEL_NAMES = {*PLAIN_LABEL_NAMES, "class", "y", "quality"}  # which features are called too
 NOTE_NAMES = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
 COUNTER_NAMES = {"", "index", "row", "rownumber", "no", "nr", "key", "ref"}  # or measurements

@@ -7,10 +7,20 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+# So few recur by nature, as combinations of categories do, and could not be kept to one split.
+FEW_INPUTS = 30
 
-def folded(text: str) -> str:
-    """What is left of a text or a label once case and spacing are ignored."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+def folded(text: str, cased: bool = False) -> str:
+    """What is left of a text or a label once spacing is ignored, and case unless it is `cased`."""
+    text = unicodedata.normalize("NFKC", text)
+    return " ".join((text if cased else text.casefold()).split())
+
+
+def few_inputs(inputs: pd.DataFrame) -> int:
+    """The number of different rows of features, if so few that splits must share them. Else 0."""
+    distinct = int(input_codes(inputs, "numeric").max()) + 1
+    return distinct if distinct <= min(FEW_INPUTS, len(inputs) / 2) else 0
 
 
 def input_codes(inputs: pd.DataFrame, kind: str) -> np.ndarray:

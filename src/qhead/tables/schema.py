@@ -12,6 +12,7 @@ class Schema(Settings):
     label: str
     classes: tuple[str, ...]  # a label is an index into these; of two, the second is positive
     categorical: tuple[str, ...] = ()  # among `columns`
+    cased: tuple[str, ...] = ()  # categories, or the label, in which `a` and `A` differ
     missing: Literal["fill", "drop"] = "drop"
     format: Format = Format()  # of the source file
     file_columns: tuple[str, ...] = ()  # all of its columns, in their order

@@ -145,10 +145,13 @@ class TableSettings(SplitSettings):
         return "numeric" if not self.text else "pair" if len(self.text) == 2 else "text"
 
     @property
+    def is_recent(self) -> bool:
+        """A block as version 0.1 wrote it keeps the rows and classes that it had."""
+        return bool(self.format != Format() or self.categorical or self.folds or self.test_file)
+
+    @property
     def fills(self) -> bool:
-        """A block as version 0.1 wrote it keeps the rows that it had, and so its splits."""
-        is_recent = self.format != Format() or self.categorical or self.folds or self.test_file
-        return not self.text and (self.missing == "fill" if self.missing else bool(is_recent))
+        return not self.text and (self.missing == "fill" if self.missing else self.is_recent)
 
 
 Source = TableSettings | CorpusSettings

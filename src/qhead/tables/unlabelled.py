@@ -12,7 +12,7 @@ from qhead.base.errors import QheadError
 from qhead.tables import names
 from qhead.tables.cells import decimal_mark
 from qhead.tables.formats.settle import UNICODE, text_encoding
-from qhead.tables.formats.table import TYPES, Table, open_table
+from qhead.tables.formats.table import TYPES, Table, column_names, open_table
 from qhead.tables.formats.text import read_lines
 from qhead.tables.inputs import read_cells
 from qhead.tables.schema import Schema
@@ -52,6 +52,24 @@ def usable_inputs(
     return inputs.where(faults == "", axis=0) if faults.any() else inputs
 
 
+def input_columns(rows: pd.DataFrame, schema: Schema, by_place: bool) -> pd.DataFrame:
+    """The model's inputs among rows from Python."""
+    wanted = list(schema.columns)
+    if by_place:
+        layouts = _layouts(schema) if schema.file_columns else {}
+        # The texts of a pair, and the numbers of a block of version 0.1, come as it lists them.
+        if not layouts or (schema.missing == "drop" and not schema.categorical):
+            layouts[len(wanted)] = wanted
+        if (found := layouts.get(rows.shape[1]) if len(rows) else wanted) is None:
+            options = " or ".join(map(str, layouts.values()))
+            raise QheadError(f"Give a list of rows, each with the values {options}.")
+    else:
+        found = column_names(list(map(str, rows.columns)), rows.shape[1])
+        if not set(wanted) <= set(found):
+            raise QheadError(f"The model reads the columns {wanted}, not {list(rows.columns)}.")
+    return rows.iloc[:, pd.Index(found).get_indexer(wanted)] if len(rows) else rows
+
+
 def _open(
     path: Path, schema: Schema, columns: Sequence[str], stated: Format, sheet: str | None
 ) -> Table:
@@ -83,6 +101,9 @@ def _input_columns(table: Table, schema: Schema) -> list[str]:
             )
         return list(filter(None, found.values()))
     layouts = _layouts(schema)
+    # A comma in a list of texts must not pass for the separator of a table that had a header.
+    if schema.kind != "numeric" and schema.format.header is not False:
+        layouts = {len(schema.columns): list(schema.columns)}
     if (layout := layouts.get(len(table.columns))) is None:
         raise QheadError(
             f"{table} has {len(table.columns)} column(s) and no header. Add a header that names "
@@ -99,8 +120,7 @@ def _layouts(schema: Schema) -> dict[int, list[str]]:
     if not whole and all(places):  # a model of format 1 has only the names to go by
         whole = [f"column_{n + 1}" for n in range(max(int(place[1]) for place in places if place))]
     inputs = [name for name in whole if name in schema.columns] or list(schema.columns)
-    # A comma in a list of texts must not pass for the separator of a table that had a header.
-    if not whole or (schema.kind != "numeric" and schema.format.header is not False):
+    if not whole:
         return {len(inputs): list(schema.columns)}
     unlabelled = [name for name in whole if name != schema.label]
     return {len(layout): layout for layout in (whole, unlabelled, inputs)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from qhead.analysis import wording
-from qhead.models.kinds import KINDS
+from qhead.models.kinds import KINDS, model_class
 from qhead.report.blocks import Block, Figure, Notes, Terms, Text
 from qhead.report.common import (
     circuit_shape,
@@ -14,6 +14,7 @@ from qhead.report.common import (
     verdict_rule,
 )
 from qhead.report.plot import INK, Axis, Key, Plot
+from qhead.report.sections.data import some
 from qhead.report.study import Row, Study
 from qhead.report.style import MARGIN, ZERO, role_key
 from qhead.report.words import METRICS, clause, count, listed, number, tally
@@ -25,6 +26,7 @@ SAMPLE = (
 NO_VERDICT = "This study does not test whether a circuit helps."
 DECIDING = Key("decides the verdict", INK, "D", weight=2.2)
 MOST_OPPONENTS = 8
+SAMPLING_KINDS = ("svm", "fidelity_kernel", "projected_kernel", "fourier")  # of `max_rows` rows
 
 
 def answer(study: Study) -> Iterator[Block]:
@@ -78,6 +80,7 @@ def caveats(study: Study) -> Iterator[str]:
             f"The column “{giveaway['column']}” nearly gives the label away: alone, it has "
             f"{giveaway['accuracy']:.1%} balanced accuracy."
         )
+    yield from _left_out(summary)
     split = study.test_set(dataset)["split"]
     for shared in summary["overlap"]:
         if shared["rows"] and set(shared["splits"]) == {"train", split}:
@@ -93,11 +96,41 @@ def caveats(study: Study) -> Iterator[str]:
         yield f"Some runs of {listed(unsettled)} were still improving when their epochs ran out."
     if narrowed := narrowing(study):
         yield narrowed
+    yield from _sampling(study)
     for row in study["absent"].where(dataset=source):
         yield f"{row['model']} was left out: {clause(row['reason'])}."
     if len(study["verdict"].distinct("verdict")) > 1:
         verdicts = tally(study["verdict"].column("verdict"))
         yield f"The verdict differs from one data set to another: {verdicts}."
+
+
+def _left_out(summary: Row) -> Iterator[str]:
+    if unused := [f"“{name}” ({why})" for name, why in summary["unused"].items()]:
+        yield f"No model saw {count(len(unused), 'column')}: {some(unused)}."
+    if dropped := summary["dropped"]:
+        reasons = some([f"{reason} ({rows:,})" for reason, rows in dropped.items()])
+        yield f"The study leaves out {count(sum(dropped.values()), 'row')}: {reasons}."
+
+
+def _sampling(study: Study) -> Iterator[str]:
+    """Models that took a sample of the training rows, while others had them all."""
+    on, models = study.test_set(study.primary), study.models(study.primary).column("model")
+    rows = on["training_rows"]
+    if on["folds"]:
+        rows -= rows // on["folds"]
+    sampled: dict[int, list[str]] = {}
+    for name in models:
+        design = study.fitted[on["trained_on"], name].design
+        if (design.of_kind or design.kind) in SAMPLING_KINDS:
+            default = model_class(design).Options.model_fields["max_rows"].default
+            if (most := design.options.get("max_rows", default)) < rows:
+                sampled.setdefault(most, []).append(name)
+    for most, names in sampled.items():
+        if len(names) < len(models):
+            yield (
+                f"Only a sample of {most:,} training rows went to {listed(names)}, where other "
+                f"models had {'about ' * bool(on['folds'])}{rows:,}. To even that, raise max_rows."
+            )
 
 
 def narrowing(study: Study) -> str:

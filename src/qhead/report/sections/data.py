@@ -36,9 +36,9 @@ def _account(study: Study, name: str) -> Iterator[str]:
         yield f"The positive class is “{classes[1]}”."
     yield f"The commonest in training is “{study.test_set(name)['commonest']}”."
     if columns := summary["categorical"]:
-        yield f"Read as categories: {_some([f'“{column}”' for column in columns])}."
+        yield f"Read as categories: {some([f'“{column}”' for column in columns])}."
     if missing := summary["missing"]:
-        cells = _some([f"{cells:,} in “{column}”" for column, cells in missing.items()])
+        cells = some([f"{cells:,} in “{column}”" for column, cells in missing.items()])
         yield f"Missing values were filled from the training rows: {cells}."
     if encoder := study.encoders.get(name):
         yield (
@@ -48,7 +48,7 @@ def _account(study: Study, name: str) -> Iterator[str]:
     yield from summary["notes"]
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     rest = len(names) - MOST_LISTED
     return listed([*names[:MOST_LISTED], f"{rest:,} more"] if rest > 0 else names)
 
@@ -79,7 +79,7 @@ def _left_out(summary: Row) -> Iterator[list[str | Cell]]:
         yield [Cell(count(rows, "row"), list_lines(lines, rows) if lines else ""), reason]
     for reason in dict.fromkeys(summary["unused"].values()):
         columns = [f"“{name}”" for name, why in summary["unused"].items() if why == reason]
-        yield [f"column{'s' * (len(columns) > 1)} {_some(columns)}", reason]
+        yield [f"column{'s' * (len(columns) > 1)} {some(columns)}", reason]
 
 
 def _overlap(name: str, shared: list[Row]) -> Table:

@@ -42,6 +42,10 @@ class Table:
     def __str__(self) -> str:
         return f"{self.source}, sheet {self.sheet}" if self.sheet else str(self.source)
 
+    @property
+    def in_memory(self) -> bool:
+        return not isinstance(self.source, Path)
+
     def find(self, name: str) -> str:
         return names.find(name, self.columns, self)
 
@@ -100,7 +104,7 @@ def open_table(
 def typed_table(source: Path | str, format: Format, frames: Iterator[pd.DataFrame]) -> Table:
     first = next(frames, pd.DataFrame())
     check_size(source, first.shape[1])
-    columns = _column_names(list(map(str, first.columns)), first.shape[1])
+    columns = column_names(list(map(str, first.columns)), first.shape[1])
 
     def chunks(line: int = 1) -> Iterator[pd.DataFrame]:
         for frame in chain([first], frames):
@@ -132,7 +136,7 @@ def _table_of_rows(
     width = max(map(len, grid[start:])) if is_sheet else len(header) or mode(map(len, grid[start:]))
     named = 0 if is_sheet else max((n for n, name in enumerate(header, 1) if name), default=width)
     first = lines[start] + 1 if header else lines[start] if start else 0
-    columns = _column_names(header, width)
+    columns = column_names(header, width)
 
     def body() -> Iterator[tuple[int, Sequence[str | None]]]:
         for line, cells in chain(head, rows):
@@ -151,7 +155,7 @@ def _table_of_rows(
     return Table(path, format, columns, chunks(body()), sheet)
 
 
-def _column_names(header: list[str], width: int) -> list[str]:
+def column_names(header: list[str], width: int) -> list[str]:
     """Unnamed columns are called by their place, and so are repeats of a name."""
     columns: dict[str, None] = {}
     for place, cell in enumerate([*header, *[""] * width][:width], start=1):
