@@ -64,7 +64,7 @@ TRUTHS = {
         PLAIN,
         False,
     ),
-    # A circuit can draw this boundary, and so can a classical model with the same frequencies.
+    # One wave in each input, added up, with noise. Trees and Fourier features fit such sums.
     "noisy_waves": Truth(
         lambda x, random: (
             np.cos(x + random.uniform(0, 6, x.shape[1])).sum(axis=1)
