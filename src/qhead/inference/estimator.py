@@ -1,6 +1,6 @@
 """The hybrid head as a scikit-learn classifier."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from qhead.circuits.settings import GIVEN_IN_CODE
 from qhead.fitting.contender import Candidate
 from qhead.fitting.partitions import FINAL, Partitions
 from qhead.fitting.runs import fit_runs
+from qhead.models.networks.network import Network
 from qhead.stats.imbalance import has_rare_class
 from qhead.study.designs import DataFacts, Resolver
 from qhead.study.lineup import Lineup
@@ -99,7 +100,7 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
         splits = {"train": rows.take(~held_out), "validation": rows.take(held_out)}
         self.seed_ = int(random.randint(2**31 - 1))
         (run,) = fit_runs(candidates, [self.seed_], "X", {"pca": Partitions({FINAL: splits})})
-        self.model_: Any = run.saved.model
+        self.model_ = cast(Network, run.saved.model)
         self.curve_ = list(self.model_.history.curve)
         # In float32 a row's last digits depend on its batch, which scikit-learn does not allow.
         self.head_ = self.model_.head.double()

@@ -124,7 +124,9 @@ class Comparison:
         if found.verdict is None:
             raise QheadError("There is no classical model to compare with. Keep one in baselines.")
         self.verdict: str = found.verdict["verdict"]
-        self.best: str = names.get(best := found.verdict["best"], best)  # of the classical models
+        self.best: str = (
+            names.get(found.verdict["best"]) or found.verdict["best"]
+        )  # of the classical models
         self.lead: float = found.verdict["difference"]  # over it
         self.interval: tuple[float, float] = found.verdict["low"], found.verdict["high"]
         self.tables = {name: pd.DataFrame(rows) for name, rows in found.tables.items()}
