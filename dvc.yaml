@@ -226,7 +226,8 @@ stages:
       - study
       - stats
     outs:
-      - report/index.html
+      - report/index.html:
+          cache: false
 metrics:
   - metrics/summary.json
 plots:

@@ -192,7 +192,8 @@ stages:
       - study
       - stats
     outs:
-      - report/index.html
+      - report/index.html:
+          cache: false
 metrics:
   - metrics/summary.json
 plots:

@@ -15,6 +15,7 @@ Stages = dict[str, dict[str, Any]]
 
 HEADER = "# Written from the definition in qhead/study/pipeline.py.\n"
 RUNS = "data/runs.json"  # stands for data/runs, since DVC's time goes by the file
+REPORT = "report/index.html"
 MODEL_CODE = "circuits training models"
 # Stages that measure the trained models: description, code, parameters and tables.
 MEASURES = {
@@ -53,6 +54,7 @@ class Pipeline:
     own_code: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()  # the user's tables, and any encoder of their own
     has_model: bool = True
+    keeps_report: bool = True  # in git, so that it opens from a clone
     measures: tuple[str, ...] = ("entanglement", "hardware")
     # Test sets that training leaves unscored, under the name of the stage that scores them.
     evaluations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -176,7 +178,7 @@ class Pipeline:
                 f"tables features {MODEL_CODE} fitting stats analysis hardware report",
                 deps=[*described, "metrics", *self.evidence],
                 params=["study", "stats"],
-                outs=["report/index.html"],
+                outs=[{REPORT: {"cache": False}} if self.keeps_report else REPORT],
             ),
         }
 

@@ -28,6 +28,7 @@ PIPELINE = Pipeline(
     papers=f"{fingerprints.FOLDER}/papers",
     own_code=("my_circuits.py",),
     inputs=(INPUTS,),
+    keeps_report=False,
 )
 # What running a study writes, beside what `create_study` does.
 RESULTS = ("data", "metrics", "report", "dvc.lock")

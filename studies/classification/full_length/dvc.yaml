@@ -176,7 +176,8 @@ stages:
       - study
       - stats
     outs:
-      - report/index.html
+      - report/index.html:
+          cache: false
 metrics:
   - metrics/summary.json
 plots:
