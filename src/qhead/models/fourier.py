@@ -13,7 +13,7 @@ from qhead.base.settings import Settings, one_of
 from qhead.circuits.description import FUNCTIONS, Angle, Circuit, Formula
 from qhead.models.linear import fit_log_odds, from_log_odds
 from qhead.models.model import Floats, Model, State, Unavailable
-from qhead.models.scaling import SCALINGS, InputMap
+from qhead.models.scaling import REDUCTIONS, SCALINGS, InputMap, Reduction
 from qhead.models.solving import at_most, in_parts, row_weights
 from qhead.training.examples import Examples
 
@@ -112,11 +112,12 @@ class Fourier(Model):
     class Options(Settings):
         spectrum: Spectrum | None = None  # from `options_for`
         scaling: Annotated[str, one_of(SCALINGS)] = "angles"
+        reduction: Reduction = "components"
         C: PositiveFloat = 30.0
         frequencies: PositiveInt = 256
         max_rows: PositiveInt = 20_000  # it takes a sample of more
 
-    grid: ClassVar = {"scaling": SCALINGS, "C": (1.0, 30.0, 1000.0)}
+    grid: ClassVar = {"scaling": SCALINGS, "reduction": REDUCTIONS, "C": (1.0, 30.0, 1000.0)}
     is_derived = True
     keeps_rows = False
     scales_inputs = True
@@ -126,8 +127,8 @@ class Fourier(Model):
         return {"spectrum": Spectrum.of(circuit).model_dump(mode="json")}
 
     def fit(self, train: Examples, validation: Examples, seed: int) -> None:
-        options = self.options
-        self.input_map = InputMap.fit(train.features, options.scaling, options.spectrum.inputs)
+        options, width = self.options, self.options.spectrum.inputs
+        self.input_map = InputMap.fit(train, options.scaling, width, options.reduction)
         self.frequencies, shares = options.spectrum.sample(options.frequencies, seed)
         features, labels = at_most(train, options.max_rows)
         amplitudes = np.tile(np.sqrt(shares), 2)

@@ -12,7 +12,7 @@ from qhead.circuits.description import Circuit, Term
 from qhead.circuits.settings import Execution
 from qhead.models.design import Design
 from qhead.models.model import Floats, State
-from qhead.models.scaling import SCALINGS
+from qhead.models.scaling import REDUCTIONS, SCALINGS, Reduction
 from qhead.models.solving import in_parts
 from qhead.models.svm import NUMBERS_AT_ONCE, SVM, Gamma, KernelMachine, Points
 
@@ -79,19 +79,20 @@ class QuantumKernel(KernelMachine):
 
     class Options(KernelMachine.Options):
         bandwidth: PositiveFloat = 1.0  # multiplies the scaled inputs on their way to the circuit
+        reduction: Reduction = "components"
 
     has_circuit = True
 
     def __init__(self, design: Design, inputs: int, classes: int) -> None:
         super().__init__(design, inputs, classes)
-        self.circuit = design.circuit
+        self.circuit, self.reduction = design.circuit, self.options.reduction
         self.weights: Floats = np.zeros(0)
         if self.circuit and design.execution.shots:
             raise QheadError(f"{design.name}: a kernel is computed exactly. Set its shots to null.")
 
     @classmethod
     def grid_for(cls, with_circuit: bool) -> Mapping[str, Sequence[Any]]:
-        return cls.grid if with_circuit else SVM.grid
+        return {**(cls.grid if with_circuit else SVM.grid), "reduction": REDUCTIONS}
 
     @property
     def width(self) -> int:

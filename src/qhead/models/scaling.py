@@ -4,11 +4,16 @@ from math import pi
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qhead.models.model import Floats, State
+from qhead.training.examples import Examples
 
 Scaling = Literal["as_given", "standard", "angles"]
 SCALINGS = get_args(Scaling)
+# What stands for a table that is too wide: its first principal components, or its best columns.
+Reduction = Literal["components", "columns"]
+REDUCTIONS = get_args(Reduction)
 
 
 class InputMap(NamedTuple):
@@ -18,13 +23,18 @@ class InputMap(NamedTuple):
     shift: Floats
 
     @classmethod
-    def fit(cls, features: Floats, scaling: Scaling, width: int | None = None) -> "InputMap":
+    def fit(
+        cls,
+        train: Examples,
+        scaling: Scaling,
+        width: int | None = None,
+        reduction: Reduction = "components",
+    ) -> "InputMap":
         """`angles` spans a quarter turn either side of zero.
 
-        Features wider than `width` give way to their first principal components, and narrower
-        ones are padded with zeros.
+        Features wider than `width` are reduced, and narrower ones are padded with zeros.
         """
-        rows, columns = features.astype(np.float64), features.shape[1]
+        rows, columns = train.features.astype(np.float64), train.features.shape[1]
         if width is None or width == columns:
             return cls(*_scale(rows, scaling))
         if width > columns:
@@ -33,6 +43,10 @@ class InputMap(NamedTuple):
                 factor[:, None] * np.eye(columns, width), np.pad(shift, (0, width - columns))
             )
         factor, shift = _scale(rows, "standard")
+        if reduction == "columns":
+            kept = _best_columns(rows * factor + shift, train.labels, width)
+            factor, shift = _scale(rows[:, kept], scaling)
+            return cls((np.arange(columns)[:, None] == kept) * factor, shift)
         if scaling == "as_given":
             factor, shift = np.ones(columns), -rows.mean(axis=0)
         centred = rows * factor + shift
@@ -51,6 +65,13 @@ class InputMap(NamedTuple):
     @classmethod
     def from_state(cls, state: State) -> "InputMap":
         return cls(state["inputs.matrix"], state["inputs.shift"])
+
+
+def _best_columns(standard: Floats, labels: NDArray[np.int64], count: int) -> NDArray[np.intp]:
+    """Those whose means differ most between the classes, as by an F-test. They keep their order."""
+    classes = (standard[labels == label] for label in np.unique(labels))
+    between = sum(len(rows) * np.square(rows.mean(axis=0)) for rows in classes)
+    return np.sort(np.argsort(-between, kind="stable")[:count])
 
 
 def _scale(rows: Floats, scaling: Scaling) -> tuple[Floats, Floats]:

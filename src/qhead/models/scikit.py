@@ -81,7 +81,7 @@ class Scikit(Model):
         with self._asking("be fitted"):
             scales = is_named and not get_tags(estimator).input_tags.positive_only
             scaling: Scaling = self.options.scaling if scales else "as_given"
-            self.input_map = InputMap.fit(train.features, scaling)
+            self.input_map = InputMap.fit(train, scaling)
             estimator.fit(self.input_map(rows.features), rows.labels, **weighting)
         self.sharpness = 1.0
         if not hasattr(estimator, "predict_proba"):

@@ -11,7 +11,7 @@ from pydantic import PlainValidator, PositiveFloat, PositiveInt
 
 from qhead.base.settings import Settings, one_of
 from qhead.models.model import Floats, Model, State, Task
-from qhead.models.scaling import SCALINGS, InputMap
+from qhead.models.scaling import SCALINGS, InputMap, Reduction
 from qhead.models.solving import (
     at_most,
     fit_sharpness,
@@ -95,6 +95,7 @@ class KernelMachine(Model):
     support: Floats  # mapped inputs, which are far smaller than their states
     margins: Margins
     sharpness: float
+    reduction: Reduction = "components"
 
     @property
     def width(self) -> int:
@@ -117,7 +118,7 @@ class KernelMachine(Model):
         keys = [
             (
                 *map(id, (*task.train, *task.validation)),
-                (model.width, model.options.scaling, model.options.max_rows),
+                (model.width, model.reduction, model.options.scaling, model.options.max_rows),
                 model.draw(task.seed),
             )
             for model, task in zip(models, tasks, strict=True)
@@ -139,7 +140,9 @@ class KernelMachine(Model):
         first, rows = models[0], models[0].options.max_rows
         train = at_most(task.train, rows)
         held_out = at_most(task.validation, rows) if len(task.validation.labels) else train
-        first.input_map = InputMap.fit(task.train.features, first.options.scaling, first.width)
+        first.input_map = InputMap.fit(
+            task.train, first.options.scaling, first.width, first.reduction
+        )
         inputs = first._mapped(train.features)
         points, held_points = first.embed(inputs), first.embed(first._mapped(held_out.features))
         by_gamma = defaultdict(list)

@@ -62,7 +62,10 @@ class Resolver:
             fields: Block = {"options": variant.options}
             if variant.circuit:
                 width = self.data[dataset].widths[features] if kind.scales_inputs else None
-                fields |= _around(self._circuit(variant.circuit, width), entry.kind, kind, variant)
+                circuit = self._circuit(variant.circuit, width)
+                fields = _around(circuit, entry.kind, kind, variant.circuit)
+                taken = kind.options_for(circuit) if entry.kind == "no_circuit" else {}
+                fields["options"] = _needed(variant.options | taken, circuit, width)
             train = training(variant.train, entry.key, self.data[dataset].is_weighted)
             sizes = train.batch_size
             if isinstance(sizes, dict):
@@ -93,9 +96,9 @@ class Resolver:
             shape = {key: value for key, value in values.items() if key.startswith("circuit.")}
             for own in variants:
                 features = own.features or design.features
-                yield own._replace(
-                    values=own.values | shape, features=features, options=own.options | options
-                )
+                width = self.data[dataset].widths.get(features)
+                needed = _needed(own.options | options, design.circuit, width)
+                yield own._replace(values=own.values | shape, features=features, options=needed)
         if refusal and not taken:
             raise refusal
 
@@ -128,12 +131,17 @@ def device_bill(design: Design) -> str:
     )
 
 
-def _around(circuit: Circuit, control: str, kind: type[Model], variant: Variant) -> Block:
+def _needed(options: Block, circuit: Circuit, width: int | None) -> Block:
+    """Rows that fit the circuit need no reduction, and so no search for one."""
+    is_wider = width is not None and width > circuit.inputs
+    return {key: value for key, value in options.items() if is_wider or key != "reduction"}
+
+
+def _around(circuit: Circuit, control: str, kind: type[Model], settings: CircuitSettings) -> Block:
     """The part of a design that its circuit decides, less what a control takes out."""
-    assert variant.circuit
-    widths = {"circuit_widths": (circuit.inputs, circuit.outputs)}
+    widths: Block = {"circuit_widths": (circuit.inputs, circuit.outputs)}
     if control == "no_circuit":
-        return widths | {"options": variant.options | kind.options_for(circuit)}
+        return widths
     if control == "frozen" and not (kind.uses_gradients and circuit.weight_count):
         raise Unavailable("The circuit has no trained angles to freeze.")
     if control == "separable":
@@ -141,7 +149,6 @@ def _around(circuit: Circuit, control: str, kind: type[Model], variant: Variant)
             circuit = separable(circuit)
         except QheadError as reason:
             raise Unavailable(str(reason)) from None
-    settings = variant.circuit
     return widths | {"circuit": circuit, "execution": settings.execution, "settings": settings}
 
 

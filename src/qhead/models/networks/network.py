@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from qhead.models.networks.heads import Head
 
 # Options that change a head's values, but not its shape.
-SHAPELESS = {"start", "starts", "scaling"}
+SHAPELESS = {"start", "starts", "scaling", "reduction"}
 
 
 class Network(Model):

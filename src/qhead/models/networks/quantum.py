@@ -11,7 +11,7 @@ from qhead.base.settings import Settings
 from qhead.circuits.description import Circuit
 from qhead.models.model import State, Task
 from qhead.models.networks.network import Network
-from qhead.models.scaling import SCALINGS, InputMap, Scaling
+from qhead.models.scaling import REDUCTIONS, SCALINGS, InputMap, Reduction, Scaling
 from qhead.training.examples import Examples
 from qhead.training.settings import FEWEST_UPDATES
 
@@ -53,11 +53,12 @@ class BareCircuit(Network):
 
     has_circuit = True
     scales_inputs = True
-    grid: ClassVar[Mapping[str, Sequence[Any]]] = {"scaling": SCALINGS}
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {"scaling": SCALINGS, "reduction": REDUCTIONS}
     attempt = 0  # which of its seed's starts it has
 
     class Options(Settings):
         scaling: Scaling = "standard"
+        reduction: Reduction = "components"
         start: Start | Literal["varied"] = "varied"
         starts: PositiveInt = 8
         weights: NonNegativeInt = 0  # for `no_circuit`: the size of the circuit that it replaces
@@ -112,9 +113,9 @@ class BareCircuit(Network):
     ) -> tuple["Head", Examples, Examples]:
         arrays, scaling = self._arrays(), self.options.scaling
         matrix, shift = arrays["front.matrix"], arrays["front.shift"]
-        key = id(task.train), id(task.validation), scaling, len(shift)
+        key = id(task.train), id(task.validation), scaling, self.options.reduction, len(shift)
         if key not in shared:
-            mapping = InputMap.fit(task.train.features, scaling, len(shift))
+            mapping = InputMap.fit(task.train, scaling, len(shift), self.options.reduction)
             shared[key] = (
                 mapping,
                 *(

@@ -133,6 +133,12 @@ def _sampling(study: Study) -> Iterator[str]:
             )
 
 
+REDUCED = {
+    "components": "their leading principal components",
+    "columns": "those that best tell the training classes apart",
+}
+
+
 def narrowing(study: Study) -> str:
     """A circuit with no trained layer ahead of it cannot take a table wider than its inputs."""
     design, width, _ = study.fit(study.subject)
@@ -141,7 +147,7 @@ def narrowing(study: Study) -> str:
         return ""
     return (
         f"The circuit takes {count(design.circuit.inputs, 'input')} and there are {width:,} "
-        f"features, so {design.name} sees only their leading principal components."
+        f"features, so {design.name} sees only {REDUCED[design.options['reduction']]}."
     )
 
 

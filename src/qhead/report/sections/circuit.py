@@ -51,7 +51,7 @@ def _steps(study: Study) -> Iterator[Cell]:
         yield Cell("Frozen encoder", count(encoder["parameters"], "parameter"), "fixed")
     yield Cell(count(width, "feature"), f"the set “{design.features}”", "fixed")
     if narrowing(study) and design.circuit:
-        yield Cell(count(design.circuit.inputs, "principal component"), style="fixed")
+        yield Cell(count(design.circuit.inputs, "input"), "reduced from those", "fixed")
     if is_hybrid:
         yield Cell("Classical layers", "trained")
     yield Cell("Circuit", circuit_shape(study, design.name), "circuit")
