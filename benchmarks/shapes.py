@@ -6,10 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from qhead.circuits.ansatzes import built_in_circuit
-from qhead.circuits.description import ENTANGLERS, ROTATIONS, Angle, Circuit, Formula, Gate
+from qhead.circuits.description import ENTANGLERS, Angle, Circuit, Formula, Gate
 from qhead.circuits.fast.growth import growing_plan, levels
 from qhead.circuits.fast.parts import split
 from qhead.circuits.fast.plan import is_sweep
+
+ROTATIONS = ("RX", "RY", "RZ")
 
 
 class Shape(NamedTuple):

@@ -78,7 +78,7 @@ def test_the_terminal_and_a_notebook_say_the_same(small, markup):
     mean, low, high = (f"{100 * score[key]:.2f}" for key in ("mean", "full_low", "full_high"))
     assert ["svm", mean, low, "to", high] in (s.split()[:5] for s in brief.text(small).split("\n"))
     for said in (brief.text(small), brief.html(small)):
-        assert "did not help" in said and mean in said and "principal" in said
+        assert "did not help" in said and mean in said and "sees only" in " ".join(said.split())
     assert not re.search("<(script|style|svg)", brief.html(markup))
 
 

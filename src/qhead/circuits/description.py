@@ -10,7 +10,6 @@ from itertools import chain
 from math import prod
 from typing import Literal, NamedTuple
 
-ROTATIONS = ("RX", "RY", "RZ")
 ENTANGLERS = ("CNOT", "CZ")
 
 # What a formula may compute: NumPy's name for each function, and torch's.

@@ -28,10 +28,3 @@ class TrainSettings(Settings):
     class_weighted: bool = False
     # Gives data sets of any size the same budget. By default an epoch is one pass over the rows.
     updates_per_epoch: PositiveInt | None = None
-
-    def on(self, dataset: str) -> "TrainSettings":
-        """As a run on this data set takes them: with one batch size."""
-        return self.model_copy(update={"batch_size": self.batch_size_for(dataset)})
-
-    def batch_size_for(self, dataset: str) -> int:
-        return self.batch_size if isinstance(self.batch_size, int) else self.batch_size[dataset]

@@ -24,7 +24,6 @@ class Network(Model):
 
     uses_gradients = True
     keeps_rows = False
-    seed = 0  # of the first weights, and of the shots that a prediction takes
 
     @abstractmethod
     def build(self) -> "Head":

@@ -113,7 +113,7 @@ def _models(study: Study) -> Iterator[str]:
         train = design.train
         updates = train.updates_per_epoch or f"at least {FEWEST_UPDATES}"
         yield f"The final model was trained by Adam at a learning rate of {train.learning_rate:g},"
-        yield f"on batches of {train.batch_size_for(source):,} rows"
+        yield f"on batches of {train.batch_size:,} rows"
         yield "with class weights" * train.class_weighted
         yield f"for at most {count(train.epochs, 'epoch')} of {updates} updates, with a patience"
         yield f"of {train.patience:,}, and kept its best epoch on validation."
