@@ -85,6 +85,15 @@ def test_a_run_that_was_still_improving_says_so():
     assert [own.saved.description.converged for own in runs] == [False, True]
 
 
+def test_a_run_that_settled_long_before_the_cap_has_converged_at_any_patience():
+    noise = Examples(blobs(129, 0).features, np.arange(129) // 2 % 2)
+    fitted = run(
+        candidates("mlp", {"epochs": 12, "patience": 12, "learning_rate": 0.03}), train=noise
+    )
+    assert fitted.saved.description.best_epoch < 9
+    assert (fitted.saved.description.epochs, fitted.saved.description.converged) == (12, True)
+
+
 def test_boosting_that_ran_out_of_rounds_says_so():
     runs = [
         run(candidates("boosting", {"max_iter": n, "max_leaf_nodes": 3, "min_samples_leaf": 2}))

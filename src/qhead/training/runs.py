@@ -9,9 +9,10 @@ from torch import nn
 from qhead.training.examples import Epoch, Examples, History, class_weights
 from qhead.training.settings import FEWEST_UPDATES, TrainSettings
 
-# A fall in validation loss, over the last `patience` epochs, that shows the cap came too soon.
-# A run of under ten epochs is held to its share of this.
-STILL_IMPROVING = 0.01
+# The cap came too soon if the validation loss was falling by this much an epoch, over the last
+# quarter of the run or its last ten epochs, whichever is shorter.
+STILL_IMPROVING = 0.001
+LAST_EPOCHS = 10
 
 
 class ActiveRun:
@@ -69,10 +70,10 @@ class ActiveRun:
         best_epoch = epoch if is_best else self.history.best_epoch
         self.history = History(curve, best_epoch, epoch * self.updates)
         if epoch == self.settings.epochs and not self._is_out_of_patience:
-            earlier = curve[: max(1, epoch - self.settings.patience)]
-            fall = min(point.validation_loss for point in earlier) - self._best_loss
-            least = STILL_IMPROVING * min(1, (epoch - 1) / 10)
-            self.history = self.history._replace(converged=fall < least)
+            last = min(ceil(epoch / 4), LAST_EPOCHS)
+            before = min((point.validation_loss for point in curve[:-last]), default=inf)
+            has_settled = before - self._best_loss < STILL_IMPROVING * last
+            self.history = self.history._replace(converged=has_settled)
         return is_best
 
     @property
