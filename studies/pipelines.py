@@ -32,6 +32,7 @@ PIPELINES = {
         evidence=("../../benchmarks/results/classification.json",),
     ),
     "studies/classification/full_length": further("../../.."),
+    "studies/classification/yelp": further("../../.."),
 }
 
 if __name__ == "__main__":

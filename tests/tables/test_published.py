@@ -6,7 +6,7 @@ from qhead.base.errors import QheadError
 from qhead.tables.build import build_dataset
 from qhead.tables.fingerprint import splits_fingerprint
 from qhead.tables.summary import summarise
-from qhead_papers.classification.corpora import TextCorpusSettings
+from qhead_papers.classification.corpora import TextCorpusSettings, YelpSettings
 from qhead_papers.paraphrase.corpora import MrpcSettings, QqpSettings
 from qhead_papers.paraphrase.corpora.rows import sample_qqp
 
@@ -106,3 +106,11 @@ def test_single_text_corpora_are_split_70_15_15(corpora, corpus, rows, positives
 def test_published_files_load_as_a_users_own(corpora, load, file, label, rows, columns):
     dataset = load(corpora / file, label=label)
     assert (len(dataset.rows), dataset.schema.columns, dataset.dropped) == (rows, columns, {})
+
+
+@pytest.mark.parametrize(
+    ("three_stars", "rows", "positive"), [("dropped", 8539, 6863), ("positive", 10_000, 8324)]
+)
+def test_yelps_three_star_reviews_can_go_either_way(corpora, three_stars, rows, positive):
+    labels = YelpSettings(corpus="yelp", three_stars=three_stars).dataset().rows["label"]
+    assert (len(labels), labels.sum()) == (rows, positive)

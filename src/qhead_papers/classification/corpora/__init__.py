@@ -23,4 +23,8 @@ class TextCorpusSettings(SplitSettings, CorpusSettings):
         return text_corpus(self)
 
 
-CORPORA = dict.fromkeys(get_args(TextCorpus), TextCorpusSettings)
+class YelpSettings(TextCorpusSettings):
+    three_stars: Literal["negative", "positive", "dropped"] = "negative"
+
+
+CORPORA = dict.fromkeys(get_args(TextCorpus), TextCorpusSettings) | {"yelp": YelpSettings}

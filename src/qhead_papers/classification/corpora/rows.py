@@ -41,9 +41,11 @@ def _sst2() -> tuple[pd.Series, pd.Series]:
     return lines.str[2:], lines.str[0] == "1"
 
 
-def _yelp() -> tuple[pd.Series, pd.Series]:
+def _yelp(three_stars: str = "negative") -> tuple[pd.Series, pd.Series]:
     rows = pd.read_csv(fetch(sources.YELP), na_filter=False)
-    return rows["text"], rows["stars"] >= 4
+    if three_stars == "dropped":
+        rows = rows[rows["stars"] != 3]
+    return rows["text"], rows["stars"] >= (3 if three_stars == "positive" else 4)
 
 
 def _twitter() -> tuple[pd.Series, pd.Series]:
@@ -53,7 +55,7 @@ def _twitter() -> tuple[pd.Series, pd.Series]:
 
 
 class Corpus(NamedTuple):
-    read: Callable[[], tuple[pd.Series, pd.Series]]  # the texts, and which of them are positive
+    read: Callable[..., tuple[pd.Series, pd.Series]]  # the texts, and which of them are positive
     rows: int | None = None  # the size of the paper's sample, where it took one
     classes: tuple[str, str] = ("negative", "positive")
 
@@ -69,7 +71,7 @@ READERS = {
 
 def text_corpus(settings: TextCorpusSettings) -> Dataset:
     corpus = READERS[settings.corpus]
-    texts, positive = corpus.read()
+    texts, positive = corpus.read(**settings.model_dump(include={"three_stars"}))
     rows = pd.DataFrame({"input_0": texts.str.strip(), "label": positive.astype("int64")})
     size = settings.rows or corpus.rows or len(rows)
     if size > len(rows):
