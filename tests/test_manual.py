@@ -1,0 +1,83 @@
+"""The tables of results in the README and the findings, against the files that they come from."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from studies import ROOT
+
+
+def table(page, heading):
+    """The cells of each row of the table whose header starts with `heading`."""
+    text = (ROOT / page).read_text()
+    lines = text[text.index(f"| {heading}") :].split("\n\n")[0].splitlines()[2:]
+    assert lines
+    return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
+
+
+def metrics(name, *keys, study="."):
+    return pd.read_csv(ROOT / study / f"metrics/{name}.csv").set_index(list(keys)).sort_index()
+
+
+def means(study="."):
+    return 100 * metrics("means", "dataset", "model", "metric", study=study)["mean"]
+
+
+def test_the_readmes_headline():
+    scores, sizes = means(), metrics("models", "dataset", "model")["parameters"]
+    leads = metrics("comparisons", "dataset", "metric", "model", "against")
+    for model, _, size, accuracy, interval, verdict in table("README.md", "Model | What it is"):
+        assert size == f"{sizes['qqp', model]:,}"
+        assert accuracy == f"{scores['qqp_large', model, 'accuracy']:.2f}"
+        if model != "quantum":
+            lead = leads.loc["qqp_large", "accuracy", "quantum", model]
+            assert (
+                interval == f"{100 * lead.corrected_low:+.2f} to {100 * lead.corrected_high:+.2f}"
+            )
+            assert verdict == lead.verdict
+
+
+def test_study_1():
+    scores = means()
+    for model, mrpc, _, qqp, _, large in table("docs/findings.md", "Model | MRPC accuracy"):
+        for dataset, cell in (("mrpc", mrpc), ("qqp", qqp)):
+            assert cell == " / ".join(
+                f"{scores[dataset, model, m]:.2f}" for m in ("accuracy", "f1")
+            )
+        assert large == f"{scores['qqp_large', model, 'accuracy']:.2f}"
+    verdicts = [row[1] for row in table("docs/findings.md", "The paper's claim")]
+    assert verdicts == metrics("claims", "claim")["verdict"].tolist()
+
+
+def test_the_depth_study():
+    scores = means("studies/depth")
+    models = ("depth_1", "depth_2", "depth_4", "quantum", "depth_8", "no_circuit")
+    rows = table("docs/findings.md", "Training pairs")
+    for dataset, (_, *cells) in zip(("qqp_1000", "qqp_3668", "qqp"), rows, strict=True):
+        assert cells == [f"{scores[f'{dataset}/qqp_large', m, 'accuracy']:.2f}" for m in models]
+
+
+def test_study_2():
+    models = ("quantum_10", "no_circuit", "linear", "mlp", "majority")
+    for name, *cells, _ in table("docs/findings.md", "Corpus"):
+        corpus, *is_full_length = name.lower().replace("-", "").split(",")
+        scores = means("studies/classification" + "/full_length" * len(is_full_length))
+        assert cells == [f"{scores[corpus, model, 'accuracy']:.1f}" for model in models]
+
+
+def test_yelps_other_assumptions():
+    scores = means("studies/classification/yelp")
+    for name, *cells in table("docs/findings.md", "Three-star"):
+        own = scores[f"three_{name.split(',')[0].lower()}"]
+        models = ("weighted", "unweighted", "majority")
+        assert cells == [f"{own[m, 'accuracy']:.1f} / {own[m, 'weighted_f1']:.1f}" for m in models]
+
+
+def test_the_tables_with_a_known_truth():
+    trials = json.loads((ROOT / "benchmarks/results/verdicts.json").read_text())["trials"]
+    for name, *_, better, circuit, best in table("docs/findings.md", "Table | Its labels"):
+        own = pd.DataFrame(trial for trial in trials if trial["table"] == name)
+        assert (len(own), (own["verdict"] == "better").sum()) == (20, int(better))
+        expected = 100 * own[["circuit", "best_accuracy"]].mean()
+        assert [float(circuit), float(best)] == pytest.approx(expected.tolist(), abs=0.051)
