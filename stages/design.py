@@ -1,5 +1,7 @@
 """Resolve each model to its designs. The arguments are test sets that a later stage scores."""
 
+from functools import cache
+
 import layout
 
 from qhead.base.files import file_digest, read_json, write_json
@@ -12,6 +14,7 @@ from qhead.study.tracking import code_digest
 def main(*scored_later: str) -> None:
     params = read_params(layout.PARAMS)
     facts = {dataset: data_facts(params, dataset) for dataset in params.data}
+    digest_of = cache(lambda folder: file_digest(*sorted(folder.iterdir())))
     models = {}
     for contender in params.contenders(facts):
         reads, left_unscored = {"code": code_digest(contender)}, {}
@@ -19,8 +22,7 @@ def main(*scored_later: str) -> None:
             barred = read_json(layout.SPLITS / dataset / "dataset.json")["barred"]
             left_unscored[dataset] = sorted(scored_later)
             for name in sorted({candidate.design.features for candidate in candidates}):
-                files = sorted((layout.FEATURES / name / dataset).iterdir())
-                reads[f"{name}/{dataset}"] = file_digest(*files)
+                reads[f"{name}/{dataset}"] = digest_of(layout.FEATURES / name / dataset)
                 left_unscored[dataset] += barred.get(name, [])
         stored = contender.model_dump(mode="json") | {"reads": reads, "unscored": left_unscored}
         write_json(layout.DESIGNS / f"{contender.name}.json", stored)

@@ -1,6 +1,10 @@
 """A whole data set's embeddings and features, as files."""
 
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from qhead.base.arrays import load_arrays, save_arrays
 from qhead.base.files import read_json, write_json
@@ -18,13 +22,17 @@ NO_ENCODER = dict.fromkeys(EncoderSettings.model_fields) | {
 }
 
 
-def embedded_rows(dataset: Dataset, encoder: Encoder | None) -> Rows:
-    """A table of numbers and categories needs no encoder."""
-    if dataset.schema.kind == "numeric":
+def embedded_rows(dataset: Dataset, vectors: NDArray[np.float32] | None) -> Rows:
+    """`vectors` are those of its distinct texts. A table of numbers and categories has none."""
+    if vectors is None:
         return Rows.of_table(dataset.inputs, len(dataset.schema.categorical))
-    assert encoder, "texts need an encoder"
     index, texts = distinct_texts(dataset.inputs)
-    return Rows(index, encoder.embed(texts)[0], texts)
+    return Rows(index, vectors, texts)
+
+
+def settings_used(account: dict[str, Any]) -> EncoderSettings:
+    """From an encoder's account of its work, the settings that would embed new texts alike."""
+    return EncoderSettings(**{key: account[key] for key in EncoderSettings.model_fields})
 
 
 def write_embeddings(dataset: Dataset, encoder: Encoder, folder: Path) -> None:
@@ -41,10 +49,8 @@ def read_embeddings(dataset: Dataset, folder: Path) -> tuple[Rows, EncoderSettin
     """The data set's rows, and the settings that would embed new ones alike."""
     if dataset.schema.kind == "numeric":
         return embedded_rows(dataset, None), None
-    account = read_json(folder / "encoder.json")
-    encoder = EncoderSettings(**{key: account[key] for key in EncoderSettings.model_fields})
-    index, texts = distinct_texts(dataset.inputs)
-    return Rows(index, load_arrays(folder / "vectors.safetensors")["vectors"], texts), encoder
+    vectors = load_arrays(folder / "vectors.safetensors")["vectors"]
+    return embedded_rows(dataset, vectors), settings_used(read_json(folder / "encoder.json"))
 
 
 def write_features(

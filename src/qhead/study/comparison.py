@@ -22,7 +22,7 @@ from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.featuriser import Featuriser
 from qhead.features.partitions import featurise
 from qhead.features.rows import Rows, distinct_texts
-from qhead.features.tables import embedded_rows
+from qhead.features.tables import embedded_rows, settings_used
 from qhead.fitting.contender import Contender
 from qhead.fitting.folders import trial_rows
 from qhead.fitting.partitions import Partitions
@@ -84,12 +84,10 @@ def compare(
     protocol = _protocol(dataset, settings, models, seeds, encoder)
 
     rows, account = _embed(dataset, protocol.encoder)
-    pinned = account and EncoderSettings(**{k: account[k] for k in EncoderSettings.model_fields})
+    pinned = settings_used(account) if account else None
     featurisers, features = {}, {}
     for name in protocol.features.sets(dataset.schema.kind):
-        featurisers[name], arrays = featurise(
-            name, dataset, rows, protocol.features, pinned or None
-        )
+        featurisers[name], arrays = featurise(name, dataset, rows, protocol.features, pinned)
         features[name] = Partitions.of_arrays(arrays)
     widths = {name: featuriser.description.width for name, featuriser in featurisers.items()}
     facts = DataFacts(widths, protocol.weighs_classes(features["pca"].final["train"].labels))
@@ -124,9 +122,8 @@ class Comparison:
         if found.verdict is None:
             raise QheadError("There is no classical model to compare with. Keep one in baselines.")
         self.verdict: str = found.verdict["verdict"]
-        self.best: str = (
-            names.get(found.verdict["best"]) or found.verdict["best"]
-        )  # of the classical models
+        best = found.verdict["best"]
+        self.best: str = names.get(best) or best  # of the classical models
         self.lead: float = found.verdict["difference"]  # over it
         self.interval: tuple[float, float] = found.verdict["low"], found.verdict["high"]
         self.tables = {name: pd.DataFrame(rows) for name, rows in found.tables.items()}
@@ -230,9 +227,8 @@ def _embed(dataset: Dataset, settings: EncoderSettings) -> tuple[Rows, dict[str,
     """The rows, and the encoder's account of them."""
     if dataset.schema.kind == "numeric":
         return embedded_rows(dataset, None), {}
-    index, texts = distinct_texts(dataset.inputs)
-    vectors, account = Encoder(settings).embed(texts)
-    return Rows(index, vectors, texts), account
+    vectors, account = Encoder(settings).embed(distinct_texts(dataset.inputs)[1])
+    return embedded_rows(dataset, vectors), account
 
 
 def _fit(
