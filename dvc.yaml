@@ -66,6 +66,7 @@ stages:
       - src/qhead
       - params.yaml
       - data/code.json
+      - data/splits
       - data/features
     outs:
       - data/designs
@@ -126,6 +127,7 @@ stages:
       - src/qhead/training
       - src/qhead/models
       - src/qhead/fitting
+      - data/splits
       - data/features
       - data/runs.json
     outs:
@@ -142,6 +144,7 @@ stages:
       - src/qhead/models
       - src/qhead/fitting
       - src/qhead/stats
+      - data/splits
       - data/features
       - data/runs.json
     outs:
@@ -158,6 +161,7 @@ stages:
       - src/qhead/models
       - src/qhead/fitting
       - src/qhead/hardware
+      - data/splits
       - data/features
       - data/runs.json
     params:
@@ -227,6 +231,28 @@ stages:
       - stats
     outs:
       - report/index.html:
+          cache: false
+  keep:
+    desc: Copy the models that git keeps, each at its best seed on validation
+    cmd: python stages/keep.py quantum_plus/qqp logistic_plus/qqp quantum/qqp quantum_plus/mrpc
+    deps:
+      - stages/keep.py
+      - stages/layout.py
+      - src/qhead/base
+      - src/qhead/circuits
+      - src/qhead/training
+      - src/qhead/models
+      - src/qhead/stats
+      - src/qhead/analysis
+      - src/qhead/report
+      - src/qhead_papers
+      - data/designs
+      - data/splits
+      - data/embeddings
+      - data/runs.json
+      - metrics
+    outs:
+      - models:
           cache: false
 metrics:
   - metrics/summary.json

@@ -19,13 +19,12 @@ def main(*scored_later: str) -> None:
     for contender in params.contenders(facts):
         reads, left_unscored = {"code": code_digest(contender)}, {}
         for dataset, candidates in contender.candidates.items():
-            barred = read_json(layout.SPLITS / dataset / "dataset.json")["barred"]
-            left_unscored[dataset] = sorted(scored_later)
+            left_unscored[dataset] = tuple(sorted(scored_later))
             for name in sorted({candidate.design.features for candidate in candidates}):
                 reads[f"{name}/{dataset}"] = digest_of(layout.FEATURES / name / dataset)
-                left_unscored[dataset] += barred.get(name, [])
-        stored = contender.model_dump(mode="json") | {"reads": reads, "unscored": left_unscored}
-        write_json(layout.DESIGNS / f"{contender.name}.json", stored)
+                left_unscored[dataset] += layout.barred(dataset, name)
+        complete = contender.model_copy(update={"reads": reads, "unscored": left_unscored})
+        complete.save(layout.DESIGNS / f"{contender.name}.json")
         models[contender.name] = {
             "description": contender.description,
             "is_seeded": contender.name not in params.rules,

@@ -7,7 +7,6 @@ import numpy as np
 import layout
 
 from qhead.base.arrays import save_arrays
-from qhead.base.files import read_json
 from qhead.base.progress import progress
 from qhead.fitting.partitions import Partitions
 
@@ -16,9 +15,9 @@ def main(stage: str, *test_sets: str) -> None:
     splits_of = cache(lambda folder: Partitions.load(folder).final)
     probabilities = {}
     for run in progress(list(layout.runs()), "Scoring"):
-        barred = read_json(layout.SPLITS / run.dataset / "dataset.json")["barred"]
+        barred = layout.barred(run.dataset, run.design.features)
         splits = splits_of(run.features)
-        if names := splits.keys() & set(test_sets) - set(barred.get(run.design.features, ())):
+        if names := splits.keys() & set(test_sets) - set(barred):
             model = run.load().model
             for name in sorted(names):
                 shares = model.probabilities(splits[name].features).astype(np.float32)

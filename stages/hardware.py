@@ -5,7 +5,7 @@ from functools import cache
 
 import layout
 
-from qhead.base.files import read_json, write_csv
+from qhead.base.files import write_csv
 from qhead.base.progress import progress
 from qhead.fitting.partitions import Partitions
 from qhead.hardware import cost, sweeps
@@ -83,9 +83,8 @@ def test_sets(
     # The final model of a cross-validated data set has no test rows.
     own = "test" if "test" in splits else "validation"
     yield run.dataset, own, splits[own]
-    barred = read_json(layout.SPLITS / run.dataset / "dataset.json")["barred"]
     for split in settings.further_tests:
-        if split in splits and split not in barred.get(run.design.features, ()):
+        if split in splits and split not in layout.barred(run.dataset, run.design.features):
             yield split, split, splits[split]
 
 

@@ -47,6 +47,7 @@ EVALUATIONS = Path("data/evaluations")
 MEASURES = Path("data/measures")
 METRICS = Path("metrics")
 REPORT = Path("report/index.html")
+KEPT = Path("models")
 
 
 class StoredRun(NamedTuple):
@@ -75,7 +76,7 @@ def params(key: str, kind: type[T]) -> T:
 def contender(model: str) -> "Contender":
     from qhead.fitting.contender import Contender
 
-    return Contender(**read_json(DESIGNS / f"{model}.json"))
+    return Contender.load(DESIGNS / f"{model}.json")
 
 
 def absent() -> dict[str, dict[str, str]]:
@@ -99,8 +100,9 @@ def evaluated() -> dict[str, dict[str, Any]]:
     return by_run
 
 
-def descriptions() -> dict[str, str]:
-    return {model: about["description"] for model, about in read_json(MODELS).items()}
+def barred(dataset: str, features: str) -> tuple[str, ...]:
+    """The test sets that helped to choose a feature set, and so must not score it."""
+    return tuple(read_json(SPLITS / dataset / "dataset.json")["barred"].get(features, ()))
 
 
 def seeds() -> list[int]:

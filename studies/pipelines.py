@@ -25,12 +25,14 @@ PIPELINES = {
         own_code=("my_circuits.py",),
         evaluations={"evaluate_paws": ("paws", "paws_test")},
         evidence=("references.csv", "benchmarks/results/prediction.json"),
+        kept=("quantum_plus/qqp", "logistic_plus/qqp", "quantum/qqp", "quantum_plus/mrpc"),
     ),
     "studies/depth": further("../..", "gradients"),
     "studies/classification": replace(
         further("../..", "score_training"),
         evidence=("../../benchmarks/results/classification.json",),
     ),
+    "studies/benchmark": replace(further("../.."), own_code=("circuits.py",)),
     "studies/classification/full_length": further("../../.."),
     "studies/classification/yelp": further("../../.."),
 }

@@ -127,10 +127,11 @@ def write_folder(study, folder):
         write_json(folder / f"data/splits/{name}/summary.json", summary)
     for name, account in study.encoders.items():
         write_json(folder / f"data/embeddings/{name}/encoder.json", account)
+    about = {model: {"description": own.description} for (_, model), own in study.fitted.items()}
+    write_json(folder / "data/designs/all-models.json", about)
     for run in study["runs"]:
         dataset, model, seed = run["dataset"], run["model"], run["seed"]
-        design, inputs, description = study.fitted[dataset, model]
-        write_json(folder / f"data/designs/{model}.json", {"description": description})
+        design, inputs, _ = study.fitted[dataset, model]
         counts = dict.fromkeys(("classes", "parameters", "best_epoch", "epochs", "updates"), 2)
         saved = Description(
             seed=seed, dataset=dataset, inputs=inputs, design=design, tuned_threshold=None, **counts

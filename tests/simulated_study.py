@@ -64,7 +64,7 @@ def write_study(datasets, skill=lambda model, dataset: 1.5, noise=0.3, unconverg
     models, listed = {}, {}
     for contender in contenders:
         name, on = contender.name, [own for own in datasets if own in contender.candidates]
-        write_json(Path(f"data/designs/{name}.json"), contender.model_dump(mode="json"))
+        contender.save(Path(f"data/designs/{name}.json"))
         models[name] = contender.model_dump(include={"description", "absent"})
         models[name] |= {"is_seeded": name not in checked.rules, "datasets": on}
         listed[name] = {"seeds": seeds if models[name]["is_seeded"] else [0], "datasets": on}

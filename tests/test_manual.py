@@ -1,11 +1,16 @@
-"""The tables of results in the README and the findings, against the files that they come from."""
+"""What the README and the manual say, against the files that they speak of."""
 
 import json
+import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import qhead
 from studies import ROOT
+
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def table(page, heading):
@@ -81,3 +86,41 @@ def test_the_tables_with_a_known_truth():
         assert (len(own), (own["verdict"] == "better").sum()) == (20, int(better))
         expected = 100 * own[["circuit", "best_accuracy"]].mean()
         assert [float(circuit), float(best)] == pytest.approx(expected.tolist(), abs=0.051)
+
+
+def test_study_3():
+    study = "studies/benchmark"
+    ranking, theirs = (
+        metrics("overall", "model", study=study),
+        metrics("paper", "model", study=study),
+    )
+    rows = table("docs/findings.md", "Model | Ours")
+    assert [row[0] for row in rows] == ranking.sort_values(["rank", "model"]).index.tolist()
+    for model, ours, published, lead in rows:
+        own = ranking.loc[model]
+        assert ours == f"{100 * own['mean']:.1f}"
+        assert published == f"{100 * theirs['value'][model].mean():.1f}"
+        if lead:
+            figures = 100 * own[["difference", "lead_low", "lead_high"]]
+            assert lead == "{:+.1f} ({:+.1f} to {:+.1f})".format(*figures)
+    verdicts = [row[1] for row in table("docs/findings.md", "The benchmark's claim")]
+    assert verdicts == metrics("claims", "claim", study=study)["verdict"].tolist()
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(ROOT.glob("models/*/*")), ids=lambda path: path.parent.name
+)
+def test_a_kept_model_predicts_from_the_clone(folder):
+    same = "The company said that its profit rose by 5% in the first quarter."
+    pairs = [(same, same), (same, "How do I boil an egg?")]
+    assert np.diff(qhead.load(folder).predict(pairs).iloc[:, -1]) < -0.3
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else []
+        slugs = [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings]
+        assert not anchor or anchor in slugs, f"{target}#{anchor}"

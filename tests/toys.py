@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from qhead.fitting.partitions import FINAL, Partitions
+from qhead.base.partitions import FINAL
+from qhead.fitting.partitions import Partitions
 from qhead.fitting.runs import fit_runs
 from qhead.study.designs import DataFacts, Resolver
 from qhead.study.lineup import Lineup
@@ -11,7 +12,7 @@ from qhead.training.examples import Examples
 RULES = ("majority", "logistic", "cosine")
 
 
-def candidates(kind, block=None, **model):
+def candidates(kind, /, block=None, **model):
     """Those of a model of this kind. A control is derived from `model`."""
     own = {kind: {"kind": kind, **(block or {})}} if kind != "hybrid" else {}
     rivals, rules = ({}, own) if kind in RULES else (own, {})

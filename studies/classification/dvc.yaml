@@ -65,6 +65,7 @@ stages:
       - ../../src/qhead
       - params.yaml
       - data/code.json
+      - data/splits
       - data/features
     outs:
       - data/designs
@@ -116,6 +117,7 @@ stages:
       - ../../src/qhead/models
       - ../../src/qhead/fitting
       - ../../src/qhead/stats
+      - data/splits
       - data/features
       - data/runs.json
     outs:
@@ -132,6 +134,7 @@ stages:
       - ../../src/qhead/models
       - ../../src/qhead/fitting
       - ../../src/qhead/stats
+      - data/splits
       - data/features
       - data/runs.json
     outs:

@@ -109,7 +109,7 @@ def test_the_hash_of_the_training_code_starts_from_all_that_the_stage_imports():
 
 @pytest.mark.parametrize("name", STAGES)
 def test_a_command_needs_no_shell(name):
-    assert re.fullmatch(r"python [\w./]+( [\w-]+| \$\{[\w.]+\})*", STAGES[name]["cmd"])
+    assert re.fullmatch(r"python [\w./]+( [\w/-]+| \$\{[\w.]+\})*", STAGES[name]["cmd"])
 
 
 def test_stages_import_the_source_beside_them(tmp_path):

@@ -106,10 +106,7 @@ def turns(weights, wires):
     study.run("qhead run train_quantum train")
     (study.folder / "my_circuits.py").write_text(source.replace("RY", "RX"))
     assert study.stages_run("dvc repro train_quantum train") == {*PLANNING, *CIRCUITS}
-    gates = study.json("data/designs/frozen.json")["candidates"]["sample"][0]["design"]["circuit"][
-        "gates"
-    ]
-    assert gates[-1][0] == "RX"
+    assert study.json("data/designs/frozen.json")["circuits"][-1]["gates"][-1][0] == "RX"
 
 
 def test_a_tiny_learning_rate_is_trained_with(study):

@@ -4,6 +4,9 @@ import pytest
 import yaml
 
 from qhead.base.errors import QheadError
+from qhead.fitting.contender import Contender
+from qhead.study.designs import DataFacts, Resolver
+from qhead.study.lineup import Lineup
 from qhead.study.params import Params, read_params
 from qhead.study.scaffold import PIPELINE
 from qhead.study.tracking import require_tracked
@@ -53,6 +56,8 @@ def changed(tmp_path):
         ("model.layers", [2, -1], "model.layers: Input should be greater"),
         ("model.layers", [], "model.layers: the list to search is empty"),
         ("model.layers", list(range(1, 3000)), "2,999 candidates, and the limit"),
+        ("model.qubits", "columns", "model.qubits: give a number, or features"),
+        ("model.qubits", "features/0", "model.qubits: give a number, or features"),
         ("model.kind", "svm", "model.kind: svm has no circuit"),
         ("rivals.frozen.hidden", [4], "rivals.frozen: unknown key hidden"),
         ("rivals.mlp.of", "quantum", "rivals.mlp: of has no effect"),
@@ -190,3 +195,26 @@ def test_a_module_that_dvc_does_not_watch_is_refused(changed, tmp_path, source, 
     else:
         with pytest.raises(QheadError, match=f"reads {unwatched}.*`plan`"):
             require_tracked(params, tmp_path / "dvc.yaml")
+
+
+@pytest.mark.parametrize(
+    ("rule", "qubits"), [("features", [2, 10]), ("features/3", [1, 4]), ("features + 1", [3, 11])]
+)
+def test_qubits_can_follow_each_tables_width(rule, qubits):
+    lineup = Lineup(model={"qubits": rule}, rivals={"frozen": {"kind": "frozen"}}, rules=[])
+    data = {"a": DataFacts({"pca": 2}), "b-0.1": DataFacts({"pca": 10})}
+    for contender in Resolver(lineup, data).contenders():
+        assert [own[0].design.circuit.qubits for own in contender.candidates.values()] == qubits
+    with pytest.raises(QheadError, match=r"model, on wide: qubits: Simulating \d+ qubits"):
+        Resolver(lineup, {"wide": DataFacts({"pca": 300})}).contenders()
+
+
+def test_designs_are_stored_whole_with_each_circuit_once(changed, tmp_path):
+    params = changed("train.learning_rate", [0.1, 0.01, 0.001])
+    for contender in params.contenders():
+        contender.save(tmp_path / contender.name)
+        assert (
+            Contender.load(tmp_path / contender.name).model_dump_json()
+            == contender.model_dump_json()
+        )
+    assert (tmp_path / "quantum").read_text().count('"gates"') == 1

@@ -1,6 +1,7 @@
 """A user's own Python, named as `module:name`, and the files that some code imports."""
 
 import ast
+import re
 import runpy
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,8 @@ from traceback import extract_tb
 from typing import Any
 
 from qhead.base.errors import QheadError, suggest
+
+IN_A_MODULE = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 def load_own(name: str) -> Any:

@@ -2,9 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from io import StringIO
+from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,8 @@ from tqdm import tqdm
 
 # `qhead run` names a file here. A stage's bar goes to it, to be shown within the run's own.
 REPORT_VARIABLE = "QHEAD_PROGRESS"
+
+_own_line: ContextVar[tuple[str, int | None]] = ContextVar("line", default=("", None))
 
 
 class Report(NamedTuple):
@@ -21,10 +25,21 @@ class Report(NamedTuple):
 
 def progress(items: Iterable[Any] | None, label: str, **options: Any) -> tqdm:
     """A bar on standard error that appears only once the work has proved slow."""
-    options = {"desc": label, "delay": 2, "mininterval": 1, "leave": False, **options}
+    subject, line = _own_line.get()
+    options = {"desc": label + subject, "delay": 2, "mininterval": 1, "leave": False, **options}
     if REPORT_VARIABLE in os.environ:
         return _Reporting(items, **{"disable": False, "file": StringIO(), **options})
-    return tqdm(items, **options)
+    return tqdm(items, position=line, **options)
+
+
+@contextmanager
+def on_own_line(subject: str, line: int) -> Iterator[None]:
+    """Bars name their subject, and stay clear of those of other processes."""
+    token = _own_line.set((f" on {subject}", line if parent_process() else None))
+    try:
+        yield
+    finally:
+        _own_line.reset(token)
 
 
 def read_report(path: Path) -> Report | None:

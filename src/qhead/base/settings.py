@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 # Names become folders and parts of stage commands.
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+# A data set may keep the name that it was published under, such as two_curves-0.1offset.
+DataName = Annotated[str, Field(pattern=r"^[a-z]([a-z0-9_.-]*[a-z0-9_])?$")]
 
 
 class Settings(BaseModel):

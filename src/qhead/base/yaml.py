@@ -9,12 +9,15 @@ from ruamel.yaml.representer import SafeRepresenter
 
 from qhead.base.errors import QheadError
 
+IN_BRACKETS = "\nDVC cannot read module:name inside brackets or braces. Give it a line of its own."
+
 
 def read_yaml(path: Path) -> Any:
     try:
         return YAML(typ="safe").load(path)
     except (YAMLError, ValueError) as error:  # a date such as 2025-13-01 is a ValueError
-        raise QheadError(f"{path} is not valid YAML: {error}") from None
+        remedy = IN_BRACKETS * ("unexpected ':'" in str(error))
+        raise QheadError(f"{path} is not valid YAML: {error}{remedy}") from None
 
 
 def dump_yaml(value: Any) -> str:

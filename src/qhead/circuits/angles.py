@@ -20,7 +20,7 @@ class Unshared:
     """
 
     def __init__(self, circuit: Circuit) -> None:
-        uses_inputs = circuit.uses_inputs()
+        uses_inputs = circuit.uses("input")
         per_row: list[Angle] = []
         shared: list[Angle] = []
 

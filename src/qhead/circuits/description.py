@@ -87,7 +87,8 @@ class Circuit:
     gates: tuple[Gate, ...]
     # "amplitudes" starts from the inputs, padded with zeros and normalised, in place of |0...0>.
     # An all-zero row starts from |0...0>, and its input gradient is zero.
-    start: Literal["zeros", "amplitudes"] = "zeros"
+    # "state" is for the CPU's simulator alone: the inputs are a state, as pairs of reals.
+    start: Literal["zeros", "amplitudes", "state"] = "zeros"
     formulas: tuple[Formula, ...] = ()
     foreign: tuple[Foreign, ...] = ()
     # Each output is the expectation of one of these. With none, it is <Z> of each wire.
@@ -129,12 +130,12 @@ class Circuit:
             merged.insert(operation.before, operation)
         return merged
 
-    def uses_inputs(self) -> Callable[[Angle], bool]:
-        """A test of whether an angle differs from row to row."""
+    def uses(self, source: str) -> Callable[[Angle], bool]:
+        """A test of whether an angle depends on any "input", or on any "weight"."""
         formulas: list[bool] = []
 
         def test(angle: Angle) -> bool:
-            return formulas[angle.index] if angle.source == "formula" else angle.source == "input"
+            return formulas[angle.index] if angle.source == "formula" else angle.source == source
 
         for formula in self.formulas:
             formulas.append(any(map(test, formula.arguments)))
@@ -147,7 +148,7 @@ class Circuit:
         a gradient. With `trained` false, the weights need none.
         """
         angles = [gate.angle for gate in self.gates if gate.angle]
-        uses_inputs = self.uses_inputs()
+        uses_inputs = self.uses("input")
         shifted = sum(a.source != "constant" if trained else uses_inputs(a) for a in angles)
         amplitudes = self.inputs if self.start == "amplitudes" else 0
         return len(self.bases()) * (1 + 2 * (shifted + amplitudes))

@@ -25,8 +25,8 @@ class Runner:
     def __init__(self, circuit: Circuit, execution: Execution | None = None) -> None:
         self.circuit, self.execution = circuit, execution or Execution()
         self.execution.require_support(circuit)
-        self._is_direct = (self.execution.backend, self.execution.gradient) == ("fast", "adjoint")
-        if not self._is_direct:
+        self.is_direct = (self.execution.backend, self.execution.gradient) == ("fast", "adjoint")
+        if not self.is_direct:
             self._unshared = Unshared(circuit)
             self._backend = _backend(self._unshared.circuit, self.execution)
 
@@ -37,7 +37,7 @@ class Runner:
 
         A run's shots come from its own generator, so they do not depend on the other runs.
         """
-        if self._is_direct:
+        if self.is_direct:
             return self.simulator(inputs, weights)
         runs = zip(
             inputs, weights, generators or [torch.default_generator] * len(inputs), strict=True
@@ -52,7 +52,7 @@ class Runner:
             raise QheadError(
                 f"The circuit takes (batch, {self.circuit.inputs}), not {tuple(inputs.shape)}."
             )
-        if self._is_direct:
+        if self.is_direct:
             return self.simulator(inputs, weights)
         rng = None
         if self.execution.shots:

@@ -12,9 +12,6 @@ import typer
 from qhead.base import fingerprints
 from qhead.base.errors import QheadError
 
-# All that prediction needs. A run's other files hold its test rows' labels.
-MODEL_FILES = ("model.json", "weights.safetensors", "features.json", "features.safetensors")
-
 
 def publish(
     output: Annotated[
@@ -23,6 +20,7 @@ def publish(
 ) -> None:
     """Write the report, tables, figures and models for a paper."""
     from qhead.report.files import read_study, run_folder
+    from qhead.report.models import copy_model
     from qhead.report.publish import publish as publish_study
     from qhead.report.publish import require_ours
 
@@ -30,11 +28,10 @@ def publish(
     require_ours(output)
     _require_current(here)
 
-    def copy_model(dataset: str, model: str, seed: int, target: Path) -> None:
-        for name in MODEL_FILES:
-            shutil.copyfile(run_folder(here, dataset, model, seed) / name, target / name)
+    def save(dataset: str, model: str, seed: int, target: Path) -> None:
+        copy_model(run_folder(here, dataset, model, seed), target)
 
-    models = publish_study(read_study(here), output, copy_model, _origin())
+    models = publish_study(read_study(here), output, save, _origin())
     typer.echo(f"{models}\nPublished: {output.resolve()}".lstrip())
 
 

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qhead.base.errors import QheadError
+from qhead.base.partitions import FINAL
 from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.featuriser import Featuriser
 from qhead.features.rows import Rows
 from qhead.features.settings import FeatureSettings
 from qhead.features.swaps import swapped_pairs
-from qhead.tables.dataset import FINAL, Dataset
+from qhead.tables.dataset import Dataset
 
 
 def featurise(

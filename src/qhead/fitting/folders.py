@@ -7,7 +7,7 @@ from zipfile import ZipFile, ZipInfo
 
 from qhead.base.arrays import save_arrays
 from qhead.base.files import read_json, replacing, write_csv
-from qhead.fitting.partitions import FINAL
+from qhead.base.partitions import FINAL, FOLD
 from qhead.fitting.runs import FittedRun
 from qhead.models.saved import save_model
 from qhead.training.examples import Epoch
@@ -38,7 +38,7 @@ def write_run(run: FittedRun, test_labels: Iterable[int], features: Path, folder
 
 def trial_rows(run: FittedRun) -> list[dict[str, object]]:
     return [
-        {"fold": None if partition == FINAL else int(partition.removeprefix("fold_"))}
+        {"fold": None if partition == FINAL else int(partition.removeprefix(FOLD))}
         | trial._asdict()
         for partition, trials in run.trials.items()
         for trial in trials

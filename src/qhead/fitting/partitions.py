@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qhead.base.arrays import load_arrays
+from qhead.base.partitions import FINAL, FOLD, SEARCH
 from qhead.training.examples import Examples
-
-FINAL = "final"
 
 
 class Partitions(NamedTuple):
@@ -37,7 +36,12 @@ class Partitions(NamedTuple):
 
     @property
     def folds(self) -> list[str]:
-        return [f"fold_{number}" for number in range(len(self.splits) - 1)]
+        count = sum(SEARCH not in partition for partition in self.splits) - 1
+        return [f"{FOLD}{number}" for number in range(count)]
+
+    def searches(self, partition: str) -> list[str]:
+        """The folds in which its settings are chosen. Without any, it has validation rows."""
+        return [name for name in self.splits if name.startswith(partition + SEARCH)]
 
     @property
     def classes(self) -> int:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from qhead.base.partitions import FINAL
 from qhead.fitting.contender import Candidate
-from qhead.fitting.partitions import FINAL, Partitions
+from qhead.fitting.partitions import Partitions
 from qhead.fitting.search import Choice, Trial, choose, fit_tasks
 from qhead.models.kinds import model_class
 from qhead.models.model import Floats, Model, Task
@@ -31,15 +32,7 @@ def fit_runs(
 ) -> list[FittedRun]:
     """A run for each seed. `features` holds the rows under each feature set that is named."""
     rows = features[candidates[0].design.features]
-    tasks = {
-        partition: [
-            Task(candidate.design, 0, rows.classes, splits["train"], splits["validation"])
-            for candidate in candidates
-            for splits in [features[candidate.design.features].splits[partition]]
-        ]
-        for partition in rows.splits
-    }
-    choices = choose(candidates, tasks)
+    choices = choose(candidates, features)
     models = _fit_seeds(choices, seeds)
 
     def answers(model: Model, partition: str, split: str) -> Floats:
@@ -55,7 +48,7 @@ def fit_runs(
             tested = [answers(own[fold], fold, "test") for fold in rows.folds]
             probabilities["test"] = rows.in_row_order(tested)
         threshold = None
-        if rows.classes == 2:
+        if rows.classes == 2 and "validation" in probabilities:
             labels = rows.final["validation"].labels
             threshold = best_f1_threshold(probabilities["validation"][:, 1], labels)
         converged = all(

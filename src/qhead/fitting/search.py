@@ -1,13 +1,23 @@
-"""The one way that settings are chosen: fit every candidate, and keep the best on validation."""
+"""The one way that settings are chosen: fit every candidate, and judge it on rows that it lacked.
+
+On a validation split the lowest log loss wins, since that tells candidates apart on far fewer rows
+than accuracy needs. In folds the highest accuracy wins, and log loss parts ties: every training row
+counts there, and a model that has no rows to calibrate on would be misjudged by its loss.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from qhead.base.partitions import FINAL
 from qhead.fitting.contender import Candidate
+from qhead.fitting.partitions import Partitions
 from qhead.fitting.seeds import SEARCH_SEED
+from qhead.models.design import Design
 from qhead.models.kinds import model_class
 from qhead.models.model import Floats, Model, Task
 from qhead.training.examples import Examples, class_weights
@@ -18,14 +28,14 @@ LEAST_PROBABILITY = 1e-7
 class Trial(NamedTuple):
     settings: str
     validation_loss: float
-    validation_accuracy: float
+    validation_accuracy: float  # with classes weighted as in training
     chosen: bool = False
 
 
 class Choice(NamedTuple):
     task: Task
     trials: tuple[Trial, ...] = ()
-    model: Model | None = None  # as fitted in the search
+    model: Model | None = None  # the task, if the search fitted it
 
 
 def fit_tasks(tasks: Sequence[Task]) -> Iterator[tuple[int, Model]]:
@@ -37,41 +47,61 @@ def fit_tasks(tasks: Sequence[Task]) -> Iterator[tuple[int, Model]]:
         yield from zip(own, kind.fit_all([tasks[place] for place in own]), strict=True)
 
 
-def choose(candidates: Sequence[Candidate], tasks: Mapping[str, list[Task]]) -> dict[str, Choice]:
-    """`tasks` holds, for each partition of the rows, a task for each candidate."""
-    if len(candidates) == 1:
-        return {partition: Choice(own[0]) for partition, own in tasks.items()}
-    keys = [(partition, index) for partition in tasks for index in range(len(candidates))]
-    flat = [tasks[partition][index]._replace(seed=SEARCH_SEED) for partition, index in keys]
-    trials: dict[tuple[str, int], Trial] = {}
+def choose(
+    candidates: Sequence[Candidate], features: Mapping[str, Partitions]
+) -> dict[str, Choice]:
+    """For the final model, and for each fold's."""
+    designs = [candidate.design for candidate in candidates]
+    rows = features[designs[0].features]
+    partitions, in_folds = [FINAL, *rows.folds], bool(rows.searches(FINAL))
+    # Kinds share work between tasks that hold the very same arrays.
+    no_rows = cache(lambda name: features[name].final["train"].take(slice(0)))
+
+    def task(design: Design, partition: str) -> Task:
+        splits = features[design.features].splits[partition]
+        # A fold is fitted as the final model will be, with no rows to stop on.
+        validation = no_rows(design.features) if in_folds else splits["validation"]
+        return Task(design, SEARCH_SEED, rows.classes, splits["train"], validation)
+
+    if len(designs) == 1:
+        return {partition: Choice(task(designs[0], partition)) for partition in partitions}
+    fits = [
+        (partition, index, inner)
+        for partition, index in product(partitions, range(len(designs)))
+        for inner in rows.searches(partition) or [partition]
+    ]
+    tasks = [task(designs[index], inner) for _, index, inner in fits]
+    sums = {partition: np.zeros((len(designs), 3)) for partition in partitions}
     best: dict[str, tuple[float, int, Model]] = {}
-    for place, model in fit_tasks(flat):
-        partition, index = keys[place]
-        trial = trials[partition, index] = _judge(candidates[index].settings, model, flat[place])
-        if partition not in best or (trial.validation_loss, index) < best[partition][:2]:
-            best[partition] = trial.validation_loss, index, model
+    for place, model in fit_tasks(tasks):
+        partition, index, inner = fits[place]
+        judges = features[model.design.features].splits[inner]["validation"]
+        sums[partition][index] += (found := _judge(model, tasks[place], judges))
+        rank = found[0] / found[2], index
+        if not in_folds and (partition not in best or rank < best[partition][:2]):
+            best[partition] = *rank, model
 
     choices = {}
-    for partition in tasks:
-        _, winner, model = best[partition]
-        own = (trials[partition, i]._replace(chosen=i == winner) for i in range(len(candidates)))
-        choices[partition] = Choice(tasks[partition][winner], tuple(own), model)
+    for partition, own in sums.items():
+        losses, accuracies = (own[:, :2] / own[:, 2:]).T
+        winner = np.lexsort((losses, -accuracies.round(9) * in_folds))[0]
+        trials = tuple(
+            Trial(candidate.settings, losses[i].item(), accuracies[i].item(), bool(i == winner))
+            for i, candidate in enumerate(candidates)
+        )
+        fitted = None if in_folds else best[partition][2]
+        choices[partition] = Choice(task(designs[winner], partition), trials, fitted)
     return choices
 
 
-def _judge(settings: str, model: Model, task: Task) -> Trial:
-    """By log loss, which tells candidates apart on far fewer rows than accuracy needs."""
-    shares = model.probabilities(task.validation.features)
-    weights = None
+def _judge(model: Model, task: Task, rows: Examples) -> Floats:
+    """Summed over the rows: the log loss, the right answers, and what each row counts for."""
+    shares = np.nan_to_num(model.probabilities(rows.features).astype(np.float64))
+    shares *= not model.history.diverged
+    weights = np.ones(len(shares))
     if task.design.train.class_weighted:
-        weights = class_weights(task.train.labels, task.classes)[task.validation.labels]
-    accuracy = np.mean(shares.argmax(axis=1) == task.validation.labels)
-    loss = np.average(_surprise(shares, task.validation), weights=weights)
-    if model.history.diverged:
-        loss = -np.log(LEAST_PROBABILITY)
-    return Trial(settings, float(loss), float(accuracy))
-
-
-def _surprise(shares: Floats, rows: Examples) -> Floats:
-    of_label = np.nan_to_num(shares[np.arange(len(shares)), rows.labels].astype(np.float64))
-    return -np.log(np.maximum(of_label, LEAST_PROBABILITY))
+        weights = class_weights(task.train.labels, task.classes)[rows.labels]
+    of_label = shares[np.arange(len(shares)), rows.labels]
+    is_right = (shares.argmax(axis=1) == rows.labels) & (of_label > 0)
+    surprise = -np.log(np.maximum(of_label, LEAST_PROBABILITY))
+    return np.array([weights @ surprise, weights @ is_right, weights.sum()])

@@ -63,7 +63,7 @@ def _speller(
     angles = [gate.angle for gate in circuit.gates if gate.angle]
     angles += [angle for formula in circuit.formulas for angle in formula.arguments]
     numbers = dict(zip(angles, AngleTable(circuit, angles)(inputs, weights)[0], strict=True))
-    uses_inputs = circuit.uses_inputs()
+    uses_inputs = circuit.uses("input")
 
     def spell(angle: Angle) -> str:
         if not (names and uses_inputs(angle)):

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from qhead.base.settings import Name, Settings
+from qhead.base.settings import DataName, Name, Settings
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 
@@ -16,7 +16,7 @@ class ErrorRates(NamedTuple):
 
 
 class HardwareSettings(Settings):
-    dataset: Name | None = None  # by default the last that each model is trained on
+    dataset: DataName | None = None  # by default the last that each model is trained on
     models: tuple[Name, ...] = ()  # by default every circuit but the controls
     further_tests: tuple[Name, ...] = ()  # scored beside the test split, where a data set has them
     seeds: PositiveInt = 3  # how many, from the start of the study's list

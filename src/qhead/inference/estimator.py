@@ -10,9 +10,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qhead.base.errors import QheadError
+from qhead.base.partitions import FINAL
 from qhead.circuits.settings import GIVEN_IN_CODE
 from qhead.fitting.contender import Candidate
-from qhead.fitting.partitions import FINAL, Partitions
+from qhead.fitting.partitions import Partitions
 from qhead.fitting.runs import fit_runs
 from qhead.models.networks.network import Network
 from qhead.stats.imbalance import has_rare_class

@@ -106,6 +106,8 @@ class Predictor:
         if (classes := len(self.schema.classes)) != 2:
             raise QheadError(f"A threshold needs two classes, and this model has {classes}.")
         if threshold == "tuned":
+            if self.description.tuned_threshold is None:
+                raise QheadError("This model had no validation rows to tune on. Give a number.")
             return self.description.tuned_threshold
         if isinstance(threshold, str) or not 0 <= threshold <= 1:
             raise QheadError(f"The threshold is a number from 0 to 1, or tuned, not {threshold}.")

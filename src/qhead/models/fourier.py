@@ -34,7 +34,7 @@ class Spectrum(Settings):
 
     @classmethod
     def of(cls, circuit: Circuit) -> "Spectrum":
-        uses_inputs = circuit.uses_inputs()
+        uses_inputs = circuit.uses("input")
         angles = [gate.angle for gate in circuit.gates if gate.angle and uses_inputs(gate.angle)]
         if circuit.start == "amplitudes":
             raise Unavailable("its inputs are amplitudes, which have no frequencies")
@@ -94,7 +94,7 @@ class Spectrum(Settings):
 
 def _has_trained_frequency(circuit: Circuit, angles: list[Angle]) -> bool:
     """Whether a weight meets an input in any way but by being added to it."""
-    uses_inputs = circuit.uses_inputs()
+    uses_inputs = circuit.uses("input")
     trained: set[tuple] = {("weight", index) for index in range(circuit.weight_count)}
     scaled: set[tuple] = set()
     for index, (function, arguments) in enumerate(circuit.formulas):

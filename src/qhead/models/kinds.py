@@ -1,12 +1,11 @@
 """The kinds of model, by the names that params.yaml gives them."""
 
-import re
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
 from qhead.base.errors import QheadError, suggest
-from qhead.base.own_code import load_own
+from qhead.base.own_code import IN_A_MODULE, load_own
 from qhead.models.design import Design
 from qhead.models.model import Model
 
@@ -37,7 +36,6 @@ CONTROLS = {
     "separable": "The same model without the circuit's entangling gates.",
     "frozen": "The same model with the circuit's angles left at their first values.",
 }
-OWN_KIND = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 def model_class(design: Design) -> type[Model]:
@@ -48,7 +46,7 @@ def kind_class(kind: str) -> type[Model]:
     """A user's own kind is `module:Class`, in a file of the current folder."""
     if kind in KINDS:
         return resolve_name(f"qhead.models.{KINDS[kind]}")
-    if not OWN_KIND.fullmatch(kind):
+    if not IN_A_MODULE.fullmatch(kind):
         remedy = suggest(kind, [*KINDS, *CONTROLS])
         raise QheadError(f"unknown value {kind}. {remedy} Name your own as module:Class.")
     file = Path(*kind.partition(":")[0].split(".")).with_suffix(".py")

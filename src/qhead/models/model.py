@@ -18,7 +18,7 @@ State = dict[str, NDArray[Any]]
 
 
 class Task(NamedTuple):
-    """One fit. Every class occurs in `train`. A model never sees a test row."""
+    """One fit. Every class occurs in `train`, and `validation` may be empty. No row is a test's."""
 
     design: Design
     seed: int

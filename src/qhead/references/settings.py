@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from qhead.base.settings import Name, Settings
+from qhead.base.settings import DataName, Name, Settings
 
 
 class FinetuneSettings(Settings):
@@ -22,7 +22,7 @@ class Reference(Settings):
 
     name: str = Field(min_length=1)
     revision: str = Field(pattern=r"^[0-9a-f]{40}$")
-    datasets: tuple[Name, ...] = Field(min_length=1)
+    datasets: tuple[DataName, ...] = Field(min_length=1)
     quantise: bool = False  # also score it at 4 bits
 
 

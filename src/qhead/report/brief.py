@@ -7,6 +7,7 @@ from qhead.report.blocks import Table
 from qhead.report.common import score_table
 from qhead.report.formats import to_text
 from qhead.report.page import templates
+from qhead.report.sections import ranking
 from qhead.report.sections.answer import caveats, evidence, finding
 from qhead.report.study import Study
 
@@ -30,4 +31,6 @@ def html(study: Study) -> str:
 
 
 def _scores(study: Study) -> Table:
+    if study.is_league:
+        return ranking.table(study)
     return score_table(study, study.primary, ("accuracy", "f1"))

@@ -75,7 +75,10 @@ def describe_set(study: Study, dataset: str) -> str:
 def describe_model(study: Study, model: str) -> str:
     """What a model is, as a clause."""
     design, _, description = study.fit(model)
-    return clause(description).replace("the same model", design.of or model)
+    if design.kind == "mlp" and not design.options.get("hidden", True):
+        return "a linear layer"
+    described = getattr(study.paper, "MODELS", {}).get(model, description)
+    return clause(described).replace("the same model", design.of or model)
 
 
 def circuit_shape(study: Study, model: str) -> str:

@@ -27,12 +27,12 @@ def read_study(folder: Path) -> Study:
         tables |= paper.read_tables(folder)
 
     fitted, data = {}, folder / "data"
+    about = read_json(data / "designs" / "all-models.json")
     for row in tables["models"]:
         dataset, model = row["dataset"], row["model"]
         seed = tables["runs"].first(dataset=dataset, model=model)["seed"]
         saved = read_description(run_folder(folder, dataset, model, seed))
-        description = read_json(data / "designs" / f"{model}.json")["description"]
-        fitted[dataset, model] = Fitted(saved.design, saved.inputs, description)
+        fitted[dataset, model] = Fitted(saved.design, saved.inputs, about[model]["description"])
     names = tables["models"].distinct("dataset")
     summaries = {name: read_json(data / "splits" / name / "summary.json") for name in names}
     texts = (name for name in names if summaries[name]["kind"] != "numeric")

@@ -12,13 +12,24 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from qhead.report.blocks import Block, Figure, Table
 from qhead.report.formats import to_csv
 from qhead.report.plot import Plot
-from qhead.report.sections import answer, circuit, claims, data, depth, device, method, scores
+from qhead.report.sections import (
+    answer,
+    circuit,
+    claims,
+    data,
+    depth,
+    device,
+    method,
+    ranking,
+    scores,
+)
 from qhead.report.study import Study
 
 Sections = dict[str, Callable[[Study], Iterable[Block]]]
 
 # A paper's own sections stand between these two. One that yields nothing is left out.
 RESULTS: Sections = {
+    "Ranking": ranking.ranking,
     "Scores": scores.scores,
     "Differences": scores.differences,
     "The paper's claims": claims.claims,

@@ -9,10 +9,10 @@ from qhead.base.files import read_json, replacing, write_json, write_text
 from qhead.models.kinds import model_class
 from qhead.report.drawing import draw
 from qhead.report.formats import latex, markdown, to_csv, to_latex, to_markdown
+from qhead.report.models import chosen_seed
 from qhead.report.page import Document
 from qhead.report.sections import answer, method
 from qhead.report.study import Study
-from qhead.report.words import METRICS
 
 # Writes all that prediction needs into a folder, given a data set, a model and a seed.
 Saver = Callable[[str, str, int, Path], None]
@@ -109,15 +109,11 @@ def _write_models(study: Study, folder: Path, save_model: Saver) -> Iterator[str
         if model_class(study.fitted[dataset, model].design).keeps_rows:
             yield f"{model} on {dataset} is left out: a model of its kind can hold training rows."
             continue
-        runs = study["runs"].where(dataset=dataset, model=model)
-        metric = study.metric(dataset)
-        metric = metric if f"validation_{metric}" in runs[0] else "auroc"
-        best = max(runs, key=lambda run: run[f"validation_{metric}"] or 0)
+        seed, why = chosen_seed(study, dataset, model)
         target = folder / "models" / model / dataset
         target.mkdir(parents=True)
-        save_model(dataset, model, best["seed"], target)
-        seed = f"seed {best['seed']}, the best of {len(runs)} by validation {METRICS[metric]}"
-        yield f"models/{model}/{dataset}: {seed if len(runs) > 1 else 'its one run'}."
+        save_model(dataset, model, seed, target)
+        yield f"models/{model}/{dataset}: {why}."
 
 
 def _readme(study: Study, document: Document, models: list[str], versions: str) -> str:

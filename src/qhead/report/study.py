@@ -93,6 +93,12 @@ class Study:
         """A metric can be undefined, as AUROC is on test rows of one class."""
         return self.verdict.get("difference") is not None
 
+    @property
+    def is_league(self) -> bool:
+        """It ranks circuits over its data sets, with no `model` block or data set to lead with."""
+        has_lead = self.stats.dataset or self.subject == "quantum"
+        return bool(self["overall"].having("difference")) and not has_lead
+
     @cached_property
     def subject(self) -> str:
         """The model under study."""

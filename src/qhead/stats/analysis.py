@@ -16,6 +16,7 @@ from qhead.stats.columns import COLUMNS, FURTHER, Row
 from qhead.stats.comparisons import comparison_rows, pairwise_rows
 from qhead.stats.correlations import correlation_rows
 from qhead.stats.depth import Depths
+from qhead.stats.ranking import ranking_rows
 from qhead.stats.results import Results
 from qhead.stats.runs import Measures, Run
 from qhead.stats.settings import StatsSettings
@@ -75,6 +76,7 @@ def analyse(
             "curves": curves,
             "headline_curve": [row for row in curves if (row["dataset"], row["model"]) == headline],
             "correlations": correlation_rows(results, measures),
+            "overall": ranking_rows(results),
             "search": describe.search_rows(results),
             "absent": describe.absent_rows(absent or {}),
             "splits": describe.split_rows(results, Measures(training_scores)),

@@ -89,6 +89,10 @@ FURTHER: dict[str, tuple[str, ...]] = {
         *("dataset", "model", "fold", "settings"),
         *("validation_loss", "validation_accuracy", "chosen"),
     ),
+    "overall": (
+        *("rank", "model", "metric", "data_sets", "mean", "low", "high"),
+        *("best", "difference", "lead_low", "lead_high", "note"),
+    ),
     "absent": ("dataset", "model", "reason"),
     "depth": (*_CELL, *_ACCURACY, *_LEAD, *Q, *_CORRECTED),
     "depth_by_size": (*_CELL, "largest_rows", *_LEAD, *_CORRECTED),

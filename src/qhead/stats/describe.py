@@ -103,11 +103,9 @@ def split_rows(results: Results, training_scores: Measures) -> Iterator[Row]:
             trained = training_scores.of(runs, metric)
             if np.isnan(trained).any():
                 continue
-            for split, scores in (
-                ("train", trained),
-                ("validation", results.validation[dataset][model].scores(metric)),
-                ("test", results.tests[dataset][model].scores(metric)),
-            ):
+            held_out = {"validation": results.validation[dataset], "test": results.tests[dataset]}
+            scored = {split: own[model].scores(metric) for split, own in held_out.items() if own}
+            for split, scores in ({"train": trained} | scored).items():
                 names = {"dataset": dataset, "model": model, "split": split, "metric": metric}
                 yield names | {"mean": scores.mean(), "sd": deviation(scores)}
 

@@ -135,6 +135,26 @@ def estimate(
     )
 
 
+def pooled(estimates: Sequence[Estimate]) -> Estimate:
+    """A model's mean score over test sets that share no rows, as if they were one."""
+    count = len(estimates)
+    return Estimate(
+        mean=sum(own.mean for own in estimates) / count,
+        seeds=min(own.seeds for own in estimates),
+        seed_variance=sum(own.seed_variance for own in estimates) / count**2,
+        shared_variance=sum(own.shared_variance for own in estimates) / count**2,
+        group_effects=np.concatenate([own.group_effects for own in estimates]) / count,
+        fold_effects=np.concatenate([own.fold_effects for own in estimates]) / count,
+        # Satterthwaite's, for variances that go as one over the rows.
+        group_df=sum(1 / own.group_df for own in estimates) ** 2
+        / sum(own.group_df**-3 for own in estimates),
+        least_se=max(own.least_se for own in estimates) / count,
+        rows_short=max(own.rows_short for own in estimates),
+        flaw=next(filter(None, (own.flaw for own in estimates)), ""),
+        one_class=all(own.one_class for own in estimates),
+    )
+
+
 def interval(model: Estimate) -> Interval:
     """For one model's score."""
     return _sum([model], NO_GROWTH)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from qhead.base.settings import Name, Settings, one_of
+from qhead.base.settings import DataName, Name, Settings, one_of
 
 # Those whose uncertainty over test rows can be estimated.
 PRIMARY_METRICS = ("accuracy", "balanced_accuracy", "f1", "macro_f1", "weighted_f1", "auroc")
@@ -17,6 +17,6 @@ class StatsSettings(Settings):
     # By default accuracy, or balanced accuracy on a data set with a rare class.
     metric: Annotated[str, one_of(PRIMARY_METRICS)] | None = None
     # What the headline is about. No default follows the order of keys, which DVC does not see.
-    dataset: Name | None = None
+    dataset: DataName | None = None
     model: Name | None = None
     twin: Name | None = None

@@ -44,7 +44,10 @@ from qhead.tables.summary import summarise
 from qhead.training.settings import TrainSettings
 
 DATASET = "data"
-TABLE_KEYS = ("validation", "test", "folds", "positive", "text", "numeric", "categorical", "ignore")
+TABLE_KEYS = (
+    *("validation", "test", "folds", "search_folds", "positive"),
+    *("text", "numeric", "categorical", "ignore"),
+)
 STATS_KEYS = ("metric", "margin", "alpha")
 
 
@@ -71,8 +74,8 @@ def compare(
     `random_state` draws the splits, and rows with equal `groups` stay together.
 
     `settings` are any keys of `model` and `train` (a list is searched), `validation`, `test`,
-    `folds`, `positive`, `text`, `numeric`, `categorical`, `ignore`, `metric`, `margin` and `alpha`.
-    The defaults are those of `qhead init`.
+    `folds`, `search_folds`, `positive`, `text`, `numeric`, `categorical`, `ignore`, `metric`,
+    `margin` and `alpha`. The defaults are those of `qhead init`.
     """
     table = {key: settings.pop(key) for key in TABLE_KEYS if key in settings}
     dataset = dataset_of(X, y, groups, split_seed=random_state, **table)

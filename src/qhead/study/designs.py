@@ -8,7 +8,10 @@ from collections.abc import Iterator, Mapping
 from inspect import getdoc
 from typing import Any, NamedTuple
 
+from pydantic import ValidationError
+
 from qhead.base.errors import QheadError, require_known
+from qhead.base.settings import explain
 from qhead.circuits.description import Circuit
 from qhead.circuits.separable import separable
 from qhead.circuits.settings import GIVEN_IN_CODE, CircuitSettings
@@ -61,9 +64,11 @@ class Resolver:
             self._require_features(entry, features, dataset)
             fields: Block = {"options": variant.options}
             if variant.circuit:
-                width = self.data[dataset].widths[features] if kind.scales_inputs else None
-                circuit = self._circuit(variant.circuit, width)
-                fields = _around(circuit, entry.kind, kind, variant.circuit)
+                width = self.data[dataset].widths[features]
+                settings = _sized(variant, width, f"{entry.key}, on {dataset}")
+                width = width if kind.scales_inputs else None
+                circuit = self._circuit(settings, width)
+                fields = _around(circuit, entry.kind, kind, settings)
                 taken = kind.options_for(circuit) if entry.kind == "no_circuit" else {}
                 fields["options"] = _needed(variant.options | taken, circuit, width)
             train = training(variant.train, entry.key, self.data[dataset].is_weighted)
@@ -129,6 +134,19 @@ def device_bill(design: Design) -> str:
         f"a device would need {runs:,} circuit runs{shots} for each training row "
         f"in each epoch, and {runs * design.train.batch_size:,} for one step."
     )
+
+
+def _sized(variant: Variant, features: int | None, key: str) -> CircuitSettings:
+    assert variant.circuit
+    if variant.qubits is None:
+        return variant.circuit
+    if features is None:
+        raise Unavailable("Its qubits follow the data, which has yet to be read.")
+    stated = variant.circuit.model_dump() | {"qubits": variant.qubits(features)}
+    try:
+        return CircuitSettings(**stated)
+    except ValidationError as error:
+        raise QheadError(explain(error, key)) from None
 
 
 def _needed(options: Block, circuit: Circuit, width: int | None) -> Block:

@@ -7,12 +7,13 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from qhead.base.errors import QheadError, require_known, suggest
-from qhead.base.settings import Name, Settings
+from qhead.base.settings import DataName, Name, Settings
 from qhead.circuits.settings import CircuitSettings
 from qhead.models.design import Role
 from qhead.models.kinds import CONTROLS, kind_class
 from qhead.models.model import Model
 from qhead.study.blocks import Block, axes, combinations, validated
+from qhead.study.qubits import QubitRule
 from qhead.training.settings import TrainSettings
 
 SUBJECT = "quantum"  # the name of the `model` block's results
@@ -41,7 +42,7 @@ class Heading(Settings):
 
     kind: str
     of: Name = SUBJECT
-    datasets: tuple[Name, ...] = ()
+    datasets: tuple[DataName, ...] = ()
 
 
 class Variant(NamedTuple):
@@ -52,6 +53,7 @@ class Variant(NamedTuple):
     options: Block
     train: Block
     circuit: CircuitSettings | None
+    qubits: QubitRule | None  # if it has one, the circuit's own number stands for nothing
 
 
 class Entry(NamedTuple):
@@ -162,7 +164,12 @@ class Lineup(Settings):
             chosen = {p: {k: values[f"{p}.{k}"] for k in sorted(parts[p])} for p in parts}
             training(chosen["train"], key)
             checked = validated(chosen["options"], kind.Options, key)
-            settings = validated(chosen["circuit"], CircuitSettings, circuit_key)
+            try:
+                rule = QubitRule.read(chosen["circuit"].get("qubits"))
+            except ValueError as error:
+                raise QheadError(f"{circuit_key}.qubits: {error}") from None
+            sized = chosen["circuit"] | ({"qubits": 1} if rule else {})
+            settings = validated(sized, CircuitSettings, circuit_key)
             variants.append(
                 Variant(
                     values,
@@ -170,6 +177,7 @@ class Lineup(Settings):
                     checked.model_dump(),
                     chosen["train"],
                     settings if kind.has_circuit else None,
+                    rule,
                 )
             )
         return variants

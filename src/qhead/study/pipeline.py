@@ -15,6 +15,7 @@ Stages = dict[str, dict[str, Any]]
 
 HEADER = "# Written from the definition in qhead/study/pipeline.py.\n"
 RUNS = "data/runs.json"  # stands for data/runs, since DVC's time goes by the file
+PREPARED = ("data/splits", "data/features")
 REPORT = "report/index.html"
 MODEL_CODE = "circuits training models"
 # Stages that measure the trained models: description, code, parameters and tables.
@@ -59,6 +60,7 @@ class Pipeline:
     # Test sets that training leaves unscored, under the name of the stage that scores them.
     evaluations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     evidence: tuple[str, ...] = ()  # files made elsewhere, on which a paper's claims rest
+    kept: tuple[str, ...] = ()  # as model/dataset: in git, so that they predict from a clone
 
     def text(self) -> str:
         curve = {"metrics/headline_curve.csv": ["train_loss", "validation_loss"]}
@@ -112,7 +114,7 @@ class Pipeline:
             "design": self._stage(
                 "Resolve each model to the designs that it chooses among",
                 f"design.py {left_unscored}".strip(),
-                deps=[self.library, "params.yaml", "data/code.json", "data/features"],
+                deps=[self.library, "params.yaml", "data/code.json", *PREPARED],
                 outs=["data/designs"],
             ),
         }
@@ -147,7 +149,7 @@ class Pipeline:
                 f"Score the models on {' and '.join(test_sets)}",
                 f"evaluate.py {name} {' '.join(test_sets)}",
                 f"{MODEL_CODE} fitting",
-                deps=["data/features", RUNS],
+                deps=[*PREPARED, RUNS],
                 outs=[f"data/evaluations/{name}.safetensors"],
             )
             for name, test_sets in self.evaluations.items()
@@ -156,13 +158,20 @@ class Pipeline:
             desc, code, params, tables = MEASURES[name]
             outs = [f"data/measures/{table}.csv" for table in tables]
             stages[name] = self._stage(
-                desc, f"{name}.py", code, deps=["data/features", RUNS], params=params, outs=outs
+                desc, f"{name}.py", code, deps=[*PREPARED, RUNS], params=params, outs=outs
             )
         return stages
 
     def _judge(self) -> Stages:
         described = [self.papers, "data/designs", "data/splits", "data/embeddings", RUNS]
         measured = ["data/measures", *(["data/evaluations"] if self.evaluations else [])]
+        keep = self._stage(
+            "Copy the models that git keeps, each at its best seed on validation",
+            f"keep.py {' '.join(self.kept)}",
+            f"{MODEL_CODE} stats analysis report",
+            deps=[*described, "metrics"],
+            outs=[{"models": {"cache": False}}],
+        )
         return {
             "stats": self._stage(
                 "Score every run, compare the models, and judge any paper's claims",
@@ -180,7 +189,7 @@ class Pipeline:
                 params=["study", "stats"],
                 outs=[{REPORT: {"cache": False}} if self.keeps_report else REPORT],
             ),
-        }
+        } | ({"keep": keep} if self.kept else {})
 
     def _stage(
         self, desc: str, command: str, code: str = "", *, deps: Iterable[str], **keys: list[Any]

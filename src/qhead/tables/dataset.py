@@ -1,6 +1,7 @@
 """Labelled, split rows: the one shape that every source is brought to."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qhead.base.files import read_json, write_json
+from qhead.base.partitions import FINAL, FOLD, SEARCH
 from qhead.tables.schema import Schema
-
-FINAL = "final"  # the partition of the model that is kept
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ class Dataset:
     """`rows` has the columns `split`, `label`, and `input_0`, `input_1`, ... in the schema's order.
 
     The splits are train, validation and test, then any further test sets under their own names.
-    Cross-validated rows have no test split: `fold` says which fold tests each.
+    Cross-validated rows have no test split: `fold` says which fold tests each. Rows that are
+    searched in folds have no validation split: `search_fold` says which of those judges each.
     """
 
     rows: pd.DataFrame
@@ -39,16 +40,26 @@ class Dataset:
     def folds(self) -> int:
         return sum(column.startswith("validates_") for column in self.rows.columns)
 
+    @property
+    def search_folds(self) -> int:
+        return int(self.rows["search_fold"].max()) + 1 if "search_fold" in self.rows else 0
+
     def partitions(self) -> dict[str, dict[str, NDArray[np.intp]]]:
-        """Each split's rows, for the final model and then for `fold_0`, `fold_1`, ..."""
+        """In each partition, the rows of each split that has any."""
         splits = self.rows["split"]
         masks = {FINAL: {name: splits == name for name in splits.unique()}}
         for fold in range(self.folds):
             test, validation = self.rows["fold"] == fold, self.rows[f"validates_{fold}"]
             train = ~test & ~validation
-            masks[f"fold_{fold}"] = {"train": train, "validation": validation, "test": test}
+            masks[f"{FOLD}{fold}"] = {"train": train, "validation": validation, "test": test}
+        for (partition, members), fold in product(masks.items(), range(self.search_folds)):
+            train, judges = members["train"], self.rows["search_fold"] == fold
+            inner = {"train": train & ~judges, "validation": train & judges}
+            masks[f"{partition}{SEARCH}{fold}"] = inner
         return {
-            partition: {split: np.flatnonzero(mask) for split, mask in members.items()}
+            partition: {
+                split: np.flatnonzero(mask) for split, mask in members.items() if mask.any()
+            }
             for partition, members in masks.items()
         }
 

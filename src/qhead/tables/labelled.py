@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from qhead.base.errors import QheadError
+from qhead.base.partitions import FINAL, SEARCH
 from qhead.tables.cells import decimal_mark
-from qhead.tables.dataset import FINAL, Dataset
+from qhead.tables.dataset import Dataset
 from qhead.tables.dropping import Dropped
 from qhead.tables.formats.table import TYPES, Table, open_table
 from qhead.tables.inputs import read_cells
@@ -23,6 +24,7 @@ from qhead.tables.schema import Schema
 from qhead.tables.settings import TableSettings
 from qhead.tables.splitting import (
     SPLIT_SPELLINGS,
+    deal_folds,
     draw_folds,
     draw_splits,
     group_codes,
@@ -200,12 +202,21 @@ def _with_all_splits(
     drawn = rows.assign(input_place=range(len(rows))) if part_repeats else rows
     kind, seed, given = settings.kind, settings.split_seed, set(rows["split"])
     missing = {name: share for name, share in settings.shares.items() if name not in given}
+    if settings.search_folds:
+        rows = rows.assign(split=rows["split"].replace("validation", "train"))
+        missing.pop("validation", None)
     if settings.folds and not settings.test and "test" in missing:
-        rows = rows.assign(**draw_folds(drawn, kind, settings.folds, settings.validation, seed))
+        share = 0 if settings.search_folds else settings.validation
+        rows = rows.assign(**draw_folds(drawn, kind, settings.folds, share, seed))
         del missing["test"]
     if missing:
         train = rows["split"] == "train"
         rows.loc[train, "split"] = draw_splits(drawn[train], kind, missing, seed)
+    if settings.search_folds:
+        train, rows = (rows["split"] == "train").to_numpy(), rows.assign(search_fold=-1)
+        # With the same seed, these would be the folds that test.
+        dealt = deal_folds(drawn[train], kind, settings.search_folds, seed ^ 1)
+        rows.loc[train, "search_fold"] = dealt
     return rows.assign(group=group_codes(rows["group"])) if "group" in rows else rows
 
 
@@ -216,12 +227,16 @@ def _check_splits(dataset: Dataset, table: Table, settings: TableSettings) -> No
         if settings.split or settings.test_file
         else f"A split keeps {together} together, so each class needs more different ones."
     ) + f" Or use fewer folds ({'folds=' if table.in_memory else '--folds'})." * bool(dataset.folds)
+    remedy += " Or lower search_folds." * bool(dataset.search_folds)
     classes, labels = dataset.schema.classes, dataset.rows["label"].to_numpy()
     for partition, members in dataset.partitions().items():
         # The folds' test rows are scored together, so one fold may lack a class.
         least = {"train": len(classes), "validation": 2, "test": 2}
         if dataset.folds:
             least["test"] = int(partition != FINAL)
+        if dataset.search_folds:
+            is_search = SEARCH in partition
+            least |= {"validation": int(is_search), "test": 0 if is_search else least["test"]}
         for split, count in least.items():
             present = set(labels[members.get(split, [])].tolist())
             if len(present) < count:

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -15,7 +16,7 @@ from pydantic import (
 
 from qhead.base.errors import suggest
 from qhead.base.papers import PAPERS, paper_part
-from qhead.base.settings import Name, Settings
+from qhead.base.settings import DataName, Settings
 
 if TYPE_CHECKING:
     from qhead.tables.dataset import Dataset
@@ -40,7 +41,14 @@ def _as_word(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def _not_one(folds: int) -> int:
+    if folds == 1:
+        raise ValueError("folds are 2 or more, or 0 for one split")
+    return folds
+
+
 Columns = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Folds = Annotated[int, Field(ge=0, le=20), AfterValidator(_not_one)]
 
 
 class Format(Settings):
@@ -115,7 +123,9 @@ class TableSettings(SplitSettings):
     split: str | None = None
     group: str | None = None  # rows that agree in this column stay on one side
     positive: Annotated[str | None, BeforeValidator(_as_word)] = None
-    folds: int = Field(0, ge=0, le=20)
+    folds: Folds = 0
+    # In place of a validation split: settings are chosen in this many folds of the training rows.
+    search_folds: Folds = 0
 
     @model_validator(mode="after")
     def _give_each_column_one_role(self) -> Self:
@@ -123,8 +133,8 @@ class TableSettings(SplitSettings):
             raise ValueError("name the input columns under either text or numeric and categorical")
         if len(self.text) > 2:
             raise ValueError("text takes one column, or two for pairs")
-        if self.folds == 1:
-            raise ValueError("folds is 2 or more, or 0 for one test split")
+        if self.search_folds and self.validation != DEFAULT_SHARE:
+            raise ValueError("search_folds takes the place of validation. Give one of them")
         seen = set()
         for column in (*self.inputs, self.label, *filter(None, [self.split])):
             if column in seen or column == self.group == self.label:
@@ -177,6 +187,6 @@ def _choose_source(block: Any) -> Any:
 
 
 DataSettings = Annotated[
-    dict[Name, Annotated[SerializeAsAny[Source], BeforeValidator(_choose_source)]],
+    dict[DataName, Annotated[SerializeAsAny[Source], BeforeValidator(_choose_source)]],
     Field(min_length=1),
 ]

@@ -33,18 +33,22 @@ def draw_folds(
     rows: pd.DataFrame, kind: str, folds: int, validation: float, seed: int
 ) -> dict[str, np.ndarray]:
     """Gives `fold`, which tests a row, and `validates_0`, ...: each fold's validation rows."""
-    fold = _draw(rows, kind, np.full(folds, 1 / folds), seed)
+    fold = deal_folds(rows, kind, folds, seed)
     validates = np.zeros((folds, len(rows)), dtype=bool)
     for index, chosen in enumerate(validates):
-        if (rest := fold != index).any():
+        if validation and (rest := fold != index).any():
             chosen[rest] = _draw(rows[rest], kind, np.array([1 - validation, validation]), seed)
     return {"fold": fold, **{f"validates_{i}": mask for i, mask in enumerate(validates)}}
+
+
+def deal_folds(rows: pd.DataFrame, kind: str, folds: int, seed: int) -> np.ndarray:
+    return _draw(rows, kind, np.full(folds, 1 / folds), seed)
 
 
 def in_split_order(rows: pd.DataFrame) -> pd.DataFrame:
     """The columns and the order of a Dataset's rows."""
     rows = rows.sort_values("split", key=lambda names: names.map(SPLITS.index), kind="stable")
-    others = rows.filter(regex="^(input_|group|fold|validates_)")
+    others = rows.filter(regex="^(input_|group|fold|validates_|search_fold)")
     return rows[["split", "label", *others]].reset_index(drop=True)
 
 

@@ -24,6 +24,8 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
               texts that both hold (null for numeric data), and the distinct whole inputs that both
               hold, a pair counting in either order. Case and spacing are ignored.
     folds     as for a split, each fold's test rows; empty without cross-validation
+    search_folds
+              the folds in which settings are chosen, or 0 where a validation split does that
     categorical, unused, notes
               the categorical inputs; column -> why it is no input; sentences for the reader
     missing   column -> number of cells that are filled
@@ -60,6 +62,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "folds": [
             sizes((dataset.rows["fold"] == fold).to_numpy()) for fold in range(dataset.folds)
         ],
+        "search_folds": dataset.search_folds,
         "categorical": list(schema.categorical),
         "unused": dataset.unused,
         "notes": dataset.notes,

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, Tag
 
-from qhead.base.settings import Name, Settings
+from qhead.base.settings import DataName, Settings
 
 BatchSize = Annotated[int, Field(ge=2)]  # BatchNorm needs two rows
 # In an epoch. With fewer, patience runs out on a small table before learning has begun.
@@ -22,7 +22,7 @@ class TrainSettings(Settings):
     # Patience starts again only when the validation loss has fallen by more than this.
     min_improvement: NonNegativeFloat = 0.0
     batch_size: Annotated[
-        Annotated[BatchSize, Tag("[all]")] | Annotated[dict[Name, BatchSize], Tag("[each]")],
+        Annotated[BatchSize, Tag("[all]")] | Annotated[dict[DataName, BatchSize], Tag("[each]")],
         Discriminator(_form),
     ] = 32
     class_weighted: bool = False

@@ -1,4 +1,4 @@
-"""The paper's three claims. docs/classification.md gives the same rules in words."""
+"""The paper's three claims. docs/studies.md gives the same rules in words."""
 
 from collections.abc import Iterator
 
@@ -12,16 +12,15 @@ from qhead.stats.claims.parts import (
     NOT_SUPPORTED,
     SUPPORTED,
     Part,
-    Rule,
     as_printed,
     at_least,
-    judged,
+    one_of_many,
     untested,
     within,
 )
 from qhead.stats.columns import Row
 from qhead.stats.contrasts import lead
-from qhead.stats.intervals import Interval, contrast, objection
+from qhead.stats.intervals import contrast, objection
 from qhead.stats.results import Result
 from qhead_papers.classification import paper
 from qhead_papers.classification.paper import NARROWEST, WIDEST
@@ -66,7 +65,7 @@ def no_worse_than_baselines(evidence: Evidence) -> Iterator[Part]:
             except Untestable as lack:
                 yield untested(*heading, lack)
             else:
-                yield _one_of(tests, heading, found, flaw, rule, alpha)
+                yield one_of_many(tests, heading, found, flaw, rule, alpha)
 
 
 def accuracy_holds(evidence: Evidence) -> Iterator[Part]:
@@ -83,7 +82,7 @@ def accuracy_holds(evidence: Evidence) -> Iterator[Part]:
             continue
         estimates = [own.estimate("accuracy") for own in widths]
         parts = [
-            _one_of(
+            one_of_many(
                 tests,
                 (f"accuracy, {own.design.name} minus the mean over widths", dataset, printed),
                 contrast(weights, estimates),
@@ -142,13 +141,3 @@ def _result(evidence: Evidence, model: str, dataset: str) -> Result:
 
 def _times(evidence: Evidence) -> list[TrainingTime]:
     return read_times(evidence.study.folder / TIMES)
-
-
-def _one_of(
-    tests: int, heading: tuple[str, str, str], found: Interval, flaw: str, rule: Rule, alpha: float
-) -> Part:
-    """Support needs every test to pass, but one can refute, so only a refutation is corrected."""
-    part = judged(*heading, found, flaw, rule, alpha)
-    if part.verdict == NOT_SUPPORTED:
-        return judged(*heading, found, flaw, rule, alpha / tests)
-    return part

@@ -1,6 +1,6 @@
 """The paper's eight claims, each as the measurements that decide it.
 
-docs/statistics.md gives the same rules in words.
+docs/studies.md gives the same rules in words.
 """
 
 from collections import defaultdict

@@ -1,1 +1,1 @@
-"""The batched adjoint simulator. docs/simulator.md explains how its modules fit together."""
+"""The batched adjoint simulator. docs/architecture.md explains how its modules fit together."""

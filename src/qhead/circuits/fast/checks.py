@@ -11,6 +11,8 @@ def check(circuit: Circuit) -> None:
         raise QheadError(f"The fast simulator cannot run {circuit.foreign[0].name}.")
     if circuit.start == "amplitudes" and not 0 < circuit.inputs <= 2**circuit.qubits:
         raise QheadError(f"{circuit.qubits} qubits cannot start from {circuit.inputs} amplitudes.")
+    if circuit.start == "state" and circuit.inputs != 2 << circuit.qubits:
+        raise QheadError(f"A state of {circuit.qubits} qubits is not {circuit.inputs} reals.")
 
     def has_angle(angle: Angle, formulas: int) -> bool:
         sizes = {"input": circuit.inputs, "weight": circuit.weight_count, "formula": formulas}

@@ -25,7 +25,7 @@ class Level(NamedTuple):
 
 def growing_plan(part: Part, lowest: Sequence[int] = ()) -> Plan:
     """The wires join from whichever end leaves less to do, after the `lowest`."""
-    if part.circuit.start == "amplitudes":
+    if part.circuit.start != "zeros":
         return make_plan(part, prepare=False)
     others = [wire for wire in range(part.circuit.qubits) if wire not in lowest]
     plans = (make_plan(part, prepare=True, order=[*lowest, *o]) for o in (others, others[::-1]))

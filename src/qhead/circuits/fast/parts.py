@@ -107,7 +107,8 @@ def _cones(circuit: Circuit) -> list[Cone]:
 
 def _loaded_wires(circuit: Circuit) -> range:
     """The last few, which are all that the inputs fill when they are amplitudes."""
-    count = max(1, (circuit.inputs - 1).bit_length()) if circuit.start == "amplitudes" else 0
+    filled = max(1, (circuit.inputs - 1).bit_length())
+    count = {"zeros": 0, "amplitudes": filled, "state": circuit.qubits}[circuit.start]
     return range(circuit.qubits - count, circuit.qubits)
 
 

@@ -87,7 +87,7 @@ class Plan:
     def planes(self) -> int:
         """Real numbers in an amplitude: without an RZ it has no imaginary part."""
         rotations = (r for stage in (self.preparation, *self.stages) for r in stage)
-        return 1 if all(rotation.flip for rotation in rotations) else 2
+        return 1 if self.circuit.start != "state" and all(r.flip for r in rotations) else 2
 
     @property
     def origin(self) -> int:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from qhead.base.errors import QheadError
 from qhead.circuits.description import Circuit
-from qhead.circuits.fast.cpu.engine import CpuEngine
+from qhead.circuits.fast.cpu.engine import CpuEngine, Pullback
 from qhead.circuits.fast.gpu.engine import TorchEngine
 from qhead.circuits.fast.memory import require_memory_for, state_bytes
 
@@ -36,6 +36,12 @@ class Simulator:
         """
         engine, inputs, weights = self._prepare(inputs, weights, stacked=inputs.ndim == 3)
         return engine.expectations(inputs, weights)
+
+    def with_pullback(self, inputs: Tensor, weights: Tensor) -> tuple[Tensor, Pullback]:
+        """For a stack on the CPU. Autograd would take longer than a small circuit does."""
+        engine, inputs, weights = self._prepare(inputs, weights, stacked=True)
+        assert isinstance(engine, CpuEngine)
+        return engine.with_pullback(inputs, weights)
 
     @torch.no_grad()
     def states(self, inputs: Tensor, weights: Tensor) -> Tensor:

@@ -1,16 +1,14 @@
 """Finds a user's circuit from its name in params.yaml, and names it in messages."""
 
 import inspect
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from qhead.base.errors import QheadError
-from qhead.base.own_code import load_own
+from qhead.base.own_code import IN_A_MODULE, load_own
 
-IN_A_MODULE = re.compile(r"\w+(\.\w+)*:\w+")
 QASM_SUFFIXES = (".qasm", ".qasm3")
 
 

@@ -5,10 +5,13 @@ from math import ceil, pi
 import torch
 from torch import Tensor, nn
 
+from qhead.circuits.encoded import Halves
+from qhead.circuits.fast.simulator import Simulator
 from qhead.circuits.layer import CircuitLayer
 from qhead.models.design import Design
 from qhead.models.networks.heads import Head, dense, linear
 from qhead.models.scaling import InputMap
+from qhead.training.examples import Examples
 from qhead.training.layers import QuarterTurn, Readout
 
 BACK_WIDTH = 16
@@ -62,6 +65,22 @@ def bare(design: Design, inputs: int, classes: int, start: str, weights: int) ->
     return Head.of(front=front, circuit=circuit, back=back)
 
 
+def encoded(halves: Halves, rows: Examples) -> Examples:
+    """With each row's state after the encoding in place of its features."""
+    inputs = torch.from_numpy(rows.features)
+    unused = inputs.new_zeros(halves.encoding.weight_count)
+    states = Simulator(halves.encoding).states(inputs, unused)
+    return Examples(torch.view_as_real(states).flatten(1).numpy(), rows.labels)
+
+
+def from_states(halves: Halves, head: Head) -> Head:
+    """A bare head for `encoded` rows. Training it trains `head`, whose weights it shares."""
+    with torch.random.fork_rng(devices=[]):
+        rest = CircuitLayer.from_circuit(halves.rest)
+    rest.weights = head.get_parameter("circuit.weights")
+    return Head.of(circuit=rest, back=head.get_submodule("back"))
+
+
 def _widths(design: Design) -> tuple[int, int]:
     if design.circuit:
         return design.circuit.inputs, design.circuit.outputs
@@ -76,8 +95,8 @@ def _stand_in(inputs: int, outputs: int) -> nn.Module:
 def _circuit(design: Design, start: str) -> nn.Module:
     assert design.circuit
     layer = CircuitLayer.from_circuit(design.circuit, design.execution)  # its angles start small
-    if start == "uniform":
-        nn.init.uniform_(layer.weights, 0, 2 * pi)
+    if start in ("uniform", "unit"):
+        nn.init.uniform_(layer.weights, 0, 2 * pi if start == "uniform" else 1)
     elif start == "normal":
         nn.init.normal_(layer.weights)
     elif start == "zeros":

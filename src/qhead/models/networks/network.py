@@ -66,6 +66,7 @@ class Network(Model):
             if task.train.features.dtype == np.float64:
                 model.head.double()
             head, rows, validation = model._prepare(task, shared)
+            validation = validation if len(validation.labels) else rows
             runs.append(
                 run := ActiveRun(head, task.seed, task.classes, rows, validation, task.design.train)
             )

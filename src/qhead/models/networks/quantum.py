@@ -9,6 +9,8 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from qhead.base.settings import Settings
 from qhead.circuits.description import Circuit
+from qhead.circuits.encoded import after_encoding
+from qhead.circuits.execution import Execution
 from qhead.models.model import State, Task
 from qhead.models.networks.network import Network
 from qhead.models.scaling import REDUCTIONS, SCALINGS, InputMap, Reduction, Scaling
@@ -18,11 +20,12 @@ from qhead.training.settings import FEWEST_UPDATES
 if TYPE_CHECKING:
     from qhead.models.networks.heads import Head
 
-# The first angles: normal with deviation 0.01 or 1, uniform over a whole turn, or zero.
-Start = Literal["small", "normal", "uniform", "zeros"]
+# The first angles: normal with deviation 0.01 or 1, uniform over a whole turn or to 1, or zero.
+Start = Literal["small", "normal", "uniform", "unit", "zeros"]
 # What a bare circuit's starts take in turn. No one of them suits every circuit.
 VARIED: tuple[Start, ...] = ("uniform", "small", "uniform", "normal")
 TRIAL_UPDATES = 200
+MOST_KEPT_AMPLITUDES = 2**22  # in the encoded states of one set of rows
 
 
 class Hybrid(Network):
@@ -124,7 +127,17 @@ class BareCircuit(Network):
                 ),
             )
         (matrix[:], shift[:]), train, validation = shared[key]
-        return self.head[1:], train, validation  # type: ignore[return-value]
+        circuit, rows = self.design.circuit, len(train.labels) + len(validation.labels)
+        is_small = circuit and rows << circuit.qubits <= MOST_KEPT_AMPLITUDES
+        is_direct = self.design.execution == Execution()
+        if not (halves := circuit and is_small and is_direct and after_encoding(circuit)):
+            return self.head[1:], train, validation  # type: ignore[return-value]
+        from qhead.models.networks.circuit_heads import encoded, from_states
+
+        if (key, halves.encoding) not in shared:
+            shared[key, halves.encoding] = [encoded(halves, own) for own in (train, validation)]
+        train, validation = shared[key, halves.encoding]
+        return from_states(halves, self.head), train, validation
 
 
 def _trial(task: Task, starts: int) -> Task:

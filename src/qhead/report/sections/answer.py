@@ -14,6 +14,7 @@ from qhead.report.common import (
     verdict_rule,
 )
 from qhead.report.plot import INK, Axis, Key, Plot
+from qhead.report.sections import ranking
 from qhead.report.sections.data import some
 from qhead.report.study import Row, Study
 from qhead.report.style import MARGIN, ZERO, role_key
@@ -37,7 +38,9 @@ def answer(study: Study) -> Iterator[Block]:
         yield Text("\n".join(further), "further")
     if warnings := list(caveats(study)):
         yield Notes("Read with care", warnings)
-    if study.has_lead:
+    if study.is_league:
+        yield ranking.figure(study)
+    elif study.has_lead:
         note = study.verdict["note"]
         withheld = f" Here none is given, because {note}." if note else ""
         yield Figure(
@@ -53,11 +56,15 @@ def answer(study: Study) -> Iterator[Block]:
 
 
 def finding(study: Study) -> str:
+    if study.is_league:
+        return ranking.finding(study)
     return wording.answer(study.verdict) if study.verdict else NO_VERDICT
 
 
 def evidence(study: Study) -> list[str]:
     """The scores and the lead, then each further remark."""
+    if study.is_league:
+        return ranking.evidence(study)
     if study.verdict:
         said = wording.explanation(study.verdict)
         return [" ".join(said[:3]), *said[3:]]
@@ -70,6 +77,10 @@ def evidence(study: Study) -> list[str]:
 
 
 def caveats(study: Study) -> Iterator[str]:
+    return ranking.caveats(study) if study.is_league else _caveats(study)
+
+
+def _caveats(study: Study) -> Iterator[str]:
     dataset, model = study.primary, study.subject
     source = study.source(dataset)
     summary, score = study.summaries[source], study.score(dataset, model)
@@ -175,6 +186,10 @@ def _leads(study: Study, verdict: Row) -> Plot:
 
 
 def _glossary(study: Study) -> Iterator[tuple[str, str]]:
+    if study.is_league:
+        for model in study["overall"].column("model"):
+            yield f"{model}:", f"{describe_model(study, model)}."
+        return
     named = (study.verdict.get(key) for key in ("twin", "best", "best_alike", "smallest_winner"))
     for model in filter(None, (study.subject, *named)):
         shape = circuit_shape(study, model)

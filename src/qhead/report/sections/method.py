@@ -14,6 +14,7 @@ from qhead.models.kinds import KINDS
 from qhead.report.blocks import Block, Cell, Figure, Table, Text
 from qhead.report.common import circuit_shape, describe_model, describe_set, model_cell
 from qhead.report.plot import Axis, Plot
+from qhead.report.sections import ranking
 from qhead.report.sections.answer import narrowing
 from qhead.report.study import Rows, Study
 from qhead.report.style import model_key
@@ -37,15 +38,18 @@ def method(study: Study) -> Iterator[Block]:
     if curves := Rows(
         row for row in study["curves"].where(dataset=source) if row["model"] in shown
     ):
+        columns = ["train_loss"] if _in_folds(study, source) else CURVES
         yield Figure(
             "Learning curves",
             "Means over the runs that had not yet stopped, so late epochs rest on fewer.",
-            [curve_plot(study, curves, column) for column in CURVES],
+            [curve_plot(study, curves, column) for column in columns],
         )
     yield Text(versions(), "quiet")
 
 
 def result_line(study: Study) -> str:
+    if study.is_league:
+        return f"{ranking.finding(study)} {ranking.evidence(study)[0]}"
     row = study.verdict
     doubt = f", because {row['note']}" if row["note"] else ""
     small = f", by less than the {100 * row['margin']:g}-point margin" * bool(row["below_margin"])
@@ -85,7 +89,10 @@ def _data(study: Study) -> Iterator[str]:
     summary = study.summaries[source]
     yield f"The data set {source} holds {INPUTS[summary['kind']]} in {len(summary['classes']):,}"
     yield f"classes. The test set, {dataset}, is {describe_set(study, dataset)}."
-    if summary["folds"]:
+    if folds := summary["search_folds"]:
+        yield f"Settings were chosen by {folds}-fold cross-validation on the training rows, and"
+        yield "models were then fitted on all of those."
+    elif summary["folds"]:
         yield "Each fold set aside validation rows of its own, and features and settings were"
         yield "fitted inside it."
     else:
@@ -116,7 +123,8 @@ def _models(study: Study) -> Iterator[str]:
         yield f"on batches of {train.batch_size:,} rows"
         yield "with class weights" * train.class_weighted
         yield f"for at most {count(train.epochs, 'epoch')} of {updates} updates, with a patience"
-        yield f"of {train.patience:,}, and kept its best epoch on validation."
+        yield f"of {train.patience:,}, and kept its best epoch on"
+        yield "the training rows." if _in_folds(study, source) else "validation."
     alike = defaultdict(list)
     for model in models.column("model"):
         if model != name:
@@ -125,7 +133,8 @@ def _models(study: Study) -> Iterator[str]:
         yield f"It was compared with {'; '.join(others)}."
     if searched := study["search"].where(dataset=source).by("model"):
         sizes = (f"{len(own.distinct('settings'))} for {model}" for model, own in searched.items())
-        yield f"Settings were chosen by validation loss, among candidates ({listed(sizes)})."
+        by = "accuracy over the folds" if _in_folds(study, source) else "validation loss"
+        yield f"Settings were chosen by {by}, among candidates ({listed(sizes)})."
     yield f"Models that draw random numbers ran with {count(max(models.column('seeds')), 'seed')}."
 
 
@@ -138,6 +147,11 @@ def _judging(study: Study) -> Iterator[str]:
     if study.verdict:
         yield "The circuit is called better only if it leads every classical model, and equivalent"
         yield f"only within {count(100 * study.stats.margin, 'point', 'g')} of the best."
+
+
+def _in_folds(study: Study, dataset: str) -> bool:
+    """Whether its settings were chosen in folds, so that it has no validation rows."""
+    return bool(study.summaries[dataset]["search_folds"])
 
 
 def _values_tried(candidates: list[str]) -> str:
@@ -160,7 +174,9 @@ def _search(study: Study, trials: Rows, folded: bool) -> Table:
         rows.append([model_cell(study, model), Cell(f"chose {final}", agreed, "phrase"), tried])
     return Table(
         f"Settings searched on {trials[0]['dataset']}",
-        "Each candidate was fitted on the training rows, and judged by its validation loss.",
+        "Each candidate was judged by its accuracy in cross-validation on the training rows."
+        if _in_folds(study, trials[0]["dataset"])
+        else "Each candidate was fitted on the training rows, and judged by its validation loss.",
         ["Model", "The final model", "Among"],
         rows,
         (0, 1, 2),

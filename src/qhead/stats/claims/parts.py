@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from qhead.analysis.wording import points
 from qhead.stats.claims.evidence import Untestable
 from qhead.stats.intervals import Interval
+from qhead.stats.ranking import OverBest
 
 SUPPORTED, NOT_SUPPORTED = "supported", "not supported"
 INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
@@ -35,7 +36,7 @@ def judged(
     measure: str,
     dataset: str,
     printed: str,
-    found: Interval,
+    found: Interval | OverBest,
     flaw: str,
     rule: Rule,
     alpha: float,
@@ -49,6 +50,21 @@ def judged(
         figures = f"{found.value:.3f} ({low:.3f} to {high:.3f})"
     reason = f"On {dataset}, {measure} is {figures}: {clause}."
     return Part(measure, dataset, printed, verdict, reason, found.value, low, high, 1 - alpha, unit)
+
+
+def one_of_many(
+    tests: int,
+    heading: tuple[str, str, str],
+    found: Interval | OverBest,
+    flaw: str,
+    rule: Rule,
+    alpha: float,
+) -> Part:
+    """Support needs every test to pass, but one can refute, so only a refutation is corrected."""
+    part = judged(*heading, found, flaw, rule, alpha)
+    if part.verdict == NOT_SUPPORTED:
+        return judged(*heading, found, flaw, rule, alpha / tests)
+    return part
 
 
 def as_printed(lead: float) -> str:
@@ -100,6 +116,17 @@ def at_least(threshold: float, named: str) -> Rule:
             return SUPPORTED, f"the interval lies above {named}"
         if high < threshold:
             return NOT_SUPPORTED, f"the interval lies below {named}"
+        return INCONCLUSIVE, f"the interval holds {named}"
+
+    return rule
+
+
+def at_most(threshold: float, named: str) -> Rule:
+    def rule(value: float, low: float, high: float) -> tuple[str, str]:
+        if high <= threshold:
+            return SUPPORTED, f"the interval lies below {named}"
+        if low > threshold:
+            return NOT_SUPPORTED, f"the interval lies above {named}"
         return INCONCLUSIVE, f"the interval holds {named}"
 
     return rule

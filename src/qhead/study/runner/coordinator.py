@@ -132,7 +132,9 @@ class Coordinator:
         with self.blaming(stage):
             self.attempts[stage] += 1
             report_file = Path(self.scratch, str(self.attempts.total()))
-            job = self.pipeline.prepare(stage, {REPORT_VARIABLE: str(report_file)})
+            # The stages already share the cores, so none is to start joblib's workers.
+            variables = {REPORT_VARIABLE: str(report_file), "LOKY_MAX_CPU_COUNT": "1"}
+            job = self.pipeline.prepare(stage, variables)
             self.running[self.threads.submit(self.pool.run, job)] = stage
             self.display.start(stage.addressing, report_file)
 

@@ -43,6 +43,9 @@ MOST_QUBITS_FOR_MORE_LANES = 11
 PAGE_BYTES = 2**21
 CPU = torch.device("cpu")
 
+# From the gradient by the outputs, and whether each is wanted, to those by inputs and weights.
+Pullback = Callable[[Tensor, bool, bool], tuple[Tensor | None, Tensor | None]]
+
 _pack = struct.Struct(f"{CALL.itemsize // 8}q").pack
 _thread = threading.local()
 
@@ -66,6 +69,11 @@ class CpuEngine:
             return _Adjoint.apply(self._measuring, inputs, weights)
         refuse_recording(inputs, weights)
         return self._measuring.batch(inputs).forward(inputs, weights, None)
+
+    def with_pullback(self, inputs: Tensor, weights: Tensor) -> tuple[Tensor, Pullback]:
+        batch = self._measuring.batch(inputs)
+        kept = batch.room_for_states()
+        return batch.forward(inputs, weights, kept), partial(batch.backward, inputs, weights, kept)
 
     def states(self, inputs: Tensor, weights: Tensor) -> Tensor:
         numbers = self._exporting.batch(inputs).forward(inputs, weights, None)

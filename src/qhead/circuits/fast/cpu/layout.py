@@ -40,6 +40,7 @@ class Kind(IntEnum):
     READOUT = 8  # Pauli words, through a table
     PROJECTION = 9  # words with projectors, each from only the amplitudes that it keeps
     EXPORT = 10  # write the state itself to the outputs
+    STATE = 11  # start from what an EXPORT wrote. No gradient reaches it
 
 
 class Uses(IntFlag):

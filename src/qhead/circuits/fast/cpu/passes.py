@@ -57,9 +57,9 @@ class Passes(list[Pass]):
         self.append(Pass(kind, self._bits, rotations, **details))
 
     def _add_start(self) -> None:
-        if self._plan.circuit.start == "amplitudes":
+        if (start := self._plan.circuit.start) != "zeros":
             self._bits = max(0, self._plan.circuit.qubits - self._lane_bits)
-            self._add(Kind.AMPLITUDES, route=[(unit, 0) for unit in units(self._bits)])
+            self._add(Kind[start.upper()], route=[(unit, 0) for unit in units(self._bits)])
             return
         self._add(Kind.GROUND)
         # The qubits in the lanes are prepared while the state is still one vector.

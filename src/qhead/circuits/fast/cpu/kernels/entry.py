@@ -164,6 +164,8 @@ def _kernels(tile: Tile, backward: bool = False) -> dict[Kind, Callable[..., Non
     }
     if not backward:
         kernels[Kind.EXPORT] = readouts.export
+    if tile.planes == 2 and not backward:
+        kernels[Kind.STATE] = starts.state
     if tile.planes == 2:
         kernels[Kind.ROW_PHASES] = diagonals.row_phases
     if tile.wide:

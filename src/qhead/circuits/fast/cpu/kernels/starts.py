@@ -1,4 +1,4 @@
-"""The starting state: a product of separately prepared qubits, or the inputs as amplitudes."""
+"""The starting state: a product of separately prepared qubits, or the inputs themselves."""
 
 from functools import partial
 
@@ -9,11 +9,12 @@ from qhead.circuits.fast.cpu.kernels.language import (
     choose,
     loop,
     loop_back,
+    vector,
     when,
 )
 from qhead.circuits.fast.cpu.kernels.states import AHEAD, Amplitude
 from qhead.circuits.fast.cpu.kernels.tile import Tile
-from qhead.circuits.fast.cpu.layout import LANE_BITS, Uses
+from qhead.circuits.fast.cpu.layout import LANE_BITS, LANES, Uses
 
 
 class Accumulator:
@@ -92,6 +93,21 @@ def _rotate(tile: Tile, term: Value, pair: Qubit, backward: bool) -> None:
     if tile.planes == 2:
         with when(flip.equals(0)):
             pair[0].value, pair[1].value = a * Amplitude((cos, -sin)), b * Amplitude((cos, sin))
+
+
+def state(tile: Tile, step: Record, backward: bool) -> None:
+    tile.scale.value = tile.one
+    for index in loop(step.size):
+        real, imaginary = (_stored(tile, index, part) for part in (0, 1))
+        tile.state[index] = Amplitude((real, imaginary))
+
+
+def _stored(tile: Tile, index: Value, part: int) -> Value:
+    """One part of a vector of amplitudes, from inputs that hold them as pairs of reals."""
+    if not tile.wide:
+        return tile.read(tile.inputs, 2 * index + part)
+    columns = (2 * (index * LANES + lane) + part for lane in range(LANES))
+    return vector([tile.inputs.cell(0, column)[0] for column in columns])
 
 
 def amplitudes(tile: Tile, step: Record, backward: bool) -> None:

@@ -1,0 +1,1 @@
+"""Bowles, Ahmed and Schuld: a benchmark of quantum classifiers on generated tables."""
