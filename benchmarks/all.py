@@ -1,4 +1,4 @@
-"""Run every benchmark, one at a time, then rewrite docs/performance.md. Takes about 90 minutes."""
+"""Run every benchmark, one at a time, then rewrite docs/performance.md. Takes over an hour."""
 
 import subprocess
 import sys
@@ -16,7 +16,7 @@ NEEDS = {
 
 
 def main() -> None:
-    names = ["simulator", "torch_layer", "gram", "training", "device", "encoder"]
+    names = ["simulator", "torch_layer", "gram", "training", "fits", "device", "encoder"]
     names += ["calibration", "verdicts", "scale", "study", *NEEDS]
     for name in [*names, *(["gpu"] if torch.cuda.is_available() else []), "page"]:
         if name in NEEDS and not (ROOT / NEEDS[name][0]).exists():

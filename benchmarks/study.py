@@ -1,4 +1,4 @@
-"""The wait for study 1, timed in a scratch copy of the checkout. Takes about a quarter of an hour.
+"""The waits for studies 1 and 3, timed in a scratch copy of the checkout.
 
 `python benchmarks/study.py [FOLDER]` keeps the copy in FOLDER.
 """
@@ -24,7 +24,8 @@ PAPERS_RIVALS = (
 def copy_checkout(folder: Path) -> None:
     """The last commit, with no results, compiled kernels or stored embeddings."""
     subprocess.run(["git", "clone", "--quiet", ROOT, folder], check=True)
-    (folder / "dvc.lock").unlink(missing_ok=True)
+    for lock in folder.rglob("dvc.lock"):
+        lock.unlink()
     os.environ["QHEAD_CACHE"] = str(folder.with_name("cache"))
 
 
@@ -52,6 +53,9 @@ def main(scratch: Path) -> None:
     note(up_to_date=min(command_seconds("dvc repro", folder, quiet=True) for _ in range(3)))
     note(two_layers=command_seconds("dvc exp run -S model.layers=2", folder))
     note(help=best_seconds(lambda: command_seconds("qhead --help", folder, quiet=True), budget=2))
+    with chdir(folder / "studies/benchmark"):
+        third = measured_run()
+    note(benchmark={"seconds": third.seconds, "stages": third.stages, "peak_gib": third.peak_gib})
 
 
 if __name__ == "__main__":

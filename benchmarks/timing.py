@@ -36,6 +36,16 @@ def best_seconds(work: Callable[[], object], budget: float = 0.5) -> float:
             return best
 
 
+def processor_seconds(work: Callable[[], object], repeats: int = 2) -> float:
+    """The least of several calls, which leaves out the first one's compiling."""
+    least = float("inf")
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        least = min(least, time.process_time() - start)
+    return least
+
+
 def largest_difference(ours: list[np.ndarray], theirs: list[np.ndarray]) -> float:
     """Over pairs of arrays, each relative to our largest entry where that is above 1."""
     pairs = zip(ours, theirs, strict=True)

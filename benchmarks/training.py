@@ -3,14 +3,14 @@
 Each figure is a whole `fit_all` on one core, divided by its steps and runs.
 """
 
-import time
-import warnings
-from collections.abc import Callable
-from functools import partial
-from math import inf, pi
+from math import pi
 
+import jax
+import jax.numpy as jnp
 import numpy as np
-from timing import RESULTS, commit, hardware
+import pennylane as qml
+from jax_loop import compiled_training
+from timing import RESULTS, commit, hardware, processor_seconds
 
 from qhead.base.files import write_json
 from qhead.circuits.ansatzes import built_in_circuit
@@ -51,16 +51,6 @@ def examples(rows: int, inputs: int) -> Examples:
     return Examples(features, (features[:, 0] * features[:, 1] > 0).astype(np.int64))
 
 
-def processor_seconds(work: Callable[[], object], repeats: int = 2) -> float:
-    """The least of several calls, which leaves out the first one's compiling."""
-    least = inf
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        least = min(least, time.process_time() - start)
-    return least
-
-
 def our_step(kind: type[Network], fields: dict, rows: Examples, batch: int, runs: int) -> float:
     """One epoch, with its share of building the heads and of validation."""
     train = TrainSettings(learning_rate=RATE, epochs=1, batch_size=batch)
@@ -72,12 +62,7 @@ def our_step(kind: type[Network], fields: dict, rows: Examples, batch: int, runs
 
 
 def jax_step(rows: Examples, runs: int) -> float:
-    """PennyLane with the whole loop compiled. Compiling is not counted, and it never validates."""
-    import jax
-    import jax.numpy as jnp
-    import pennylane as qml
-
-    warnings.filterwarnings("ignore", "Explicitly requested dtype")  # it runs in float32, as ours
+    """Compiling is not counted."""
     wires = range(BARE_QUBITS)
 
     @qml.qnode(qml.device("default.qubit", wires=wires), interface="jax")
@@ -86,29 +71,17 @@ def jax_step(rows: Examples, runs: int) -> float:
         qml.StronglyEntanglingLayers(angles, wires)
         return [qml.expval(qml.Z(wire)) for wire in wires]
 
-    def loss(weights, features, labels):
-        bias, scales, angles = jnp.split(weights, [1, 1 + BARE_QUBITS])
-        measured = circuit(features, angles.reshape(BARE_LAYERS, BARE_QUBITS, 3))
-        odds = scales @ jnp.stack(measured) + bias
-        return jnp.mean(jax.nn.softplus(odds) - labels * odds)
+    def log_odds(weights, features):
+        angles, scales, bias = weights
+        return scales @ jnp.stack(circuit(features, angles)) + bias
 
-    def train(key, features, labels):
-        def step(carried, batch):
-            weights, first, second, count = carried
-            value, gradient = jax.value_and_grad(loss)(weights, features[batch], labels[batch])
-            first, second = 0.9 * first + 0.1 * gradient, 0.999 * second + 0.001 * gradient**2
-            move = first / (1 - 0.9**count) / (jnp.sqrt(second / (1 - 0.999**count)) + 1e-8)
-            return (weights - RATE * move, first, second, count + 1), value
+    def first_weights(key):
+        angles = jax.random.uniform(key, (BARE_LAYERS, BARE_QUBITS, 3), maxval=2 * pi)
+        return angles, jnp.eye(BARE_QUBITS)[0], jnp.zeros(())
 
-        for_angles, for_order = jax.random.split(key)
-        angles = jax.random.uniform(for_angles, (BARE_LAYERS * BARE_QUBITS * 3,), maxval=2 * pi)
-        weights = jnp.concatenate([jnp.eye(1 + BARE_QUBITS)[1], angles])
-        batches = jax.random.permutation(for_order, len(labels)).reshape(-1, BARE_BATCH)
-        return jax.lax.scan(step, (weights, 0 * weights, 0 * weights, 1.0), batches)
-
-    train_all = jax.jit(jax.vmap(train, in_axes=(0, None, None)))
-    work = partial(train_all, jax.random.split(jax.random.key(0), runs), *map(jnp.asarray, rows))
-    return processor_seconds(lambda: jax.block_until_ready(work())) / (BARE_STEPS * runs)
+    loop = {"steps": BARE_STEPS, "batch": BARE_BATCH, "rate": RATE, "runs": runs}
+    work = compiled_training(log_odds, first_weights, rows, **loop)
+    return processor_seconds(work) / (BARE_STEPS * runs)
 
 
 def head_steps() -> list[dict]:

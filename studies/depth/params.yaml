@@ -1,4 +1,4 @@
-# Depth against training size, and the checks on study 1's ranking. docs/depth.md has the method.
+# Depth against training size, and the checks on study 1's ranking. docs/studies.md has the method.
 
 study:
   title: Depth, training size and entanglement on QQP

@@ -1,4 +1,4 @@
-# Fine-tuned transformers, as references for study 1. docs/references.md explains every key.
+# Fine-tuned transformers, as references for study 1. docs/studies.md has the method.
 
 # The same training, validation and test rows as study 1, which ignores scores made on any others.
 data:
@@ -18,10 +18,11 @@ finetune:
   epochs: 2
   batch_size: 32
   learning_rate: 0.00005
-  warmup: 0.1
-  weight_decay: 0.01
-  max_tokens: 128
+  warmup: 0.1  # the share of steps spent rising to that rate
+  weight_decay: 0.01  # of matrices only
+  max_tokens: 128  # for both texts of a pair
 
+# A revision is a full commit hash. With quantise, a model is also scored as NAME_4bit.
 references:
   bert_base:
     name: google-bert/bert-base-uncased
