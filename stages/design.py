@@ -2,18 +2,23 @@
 
 from functools import cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 import layout
 
-from qhead.base.files import file_digest, read_json, write_json
+from qhead.base.files import file_digest, write_json
 from qhead.fitting.partitions import Partitions
-from qhead.study.designs import DataFacts
-from qhead.study.params import Params, read_params
+from qhead.study.params import read_params
 from qhead.study.tracking import code_digest
 
 
 def main(*scored_later: str) -> None:
     params = read_params(layout.PARAMS)
-    facts = {dataset: data_facts(params, dataset) for dataset in params.data}
+    facts = {
+        dataset: own._replace(is_weighted=params.weighs_classes(training_labels(dataset)))
+        for dataset, own in params.facts(layout.FEATURES).items()
+    }
     digest_of = cache(lambda folder: file_digest(*sorted(folder.iterdir())))
     models = {}
     for contender in params.contenders(facts):
@@ -36,12 +41,8 @@ def main(*scored_later: str) -> None:
     write_json(layout.MODELS, models)
 
 
-def data_facts(params: Params, dataset: str) -> DataFacts:
-    sets = params.features.sets(params.data[dataset].kind)
-    folders = {name: layout.FEATURES / name / dataset for name in sets}
-    widths = {name: read_json(own / "features.json")["width"] for name, own in folders.items()}
-    labels = Partitions.load(folders["pca"]).final["train"].labels
-    return DataFacts(widths, params.weighs_classes(labels))
+def training_labels(dataset: str) -> NDArray[np.int64]:
+    return Partitions.load(layout.FEATURES / "pca" / dataset).final["train"].labels
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ def test_sets(
     """Each one's name in the results, its split, and its rows."""
     splits = read_partitions(run.features).final
     # The final model of a cross-validated data set has no test rows.
-    own = "test" if "test" in splits else "validation"
+    own = next(split for split in ("test", "validation", "train") if split in splits)
     yield run.dataset, own, splits[own]
     for split in settings.further_tests:
         if split in splits and split not in layout.barred(run.dataset, run.design.features):

@@ -41,6 +41,7 @@ train:
   batch_size: 32
   updates_per_epoch: 200
   epochs: 50
+  stop_on: training
   patience: 1
   min_improvement: 0.01
 
@@ -126,4 +127,4 @@ stats:
   margin: 0.02  # one test row of a table is 1.67 points
   alpha: 0.05
   metric: accuracy
-  model: projected_kernel
+  model: projected_kernel  # the one that the report shows table by table

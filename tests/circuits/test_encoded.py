@@ -4,7 +4,7 @@ import torch
 from torch.testing import assert_close
 
 from qhead.circuits.ansatzes import built_in_circuit
-from qhead.circuits.description import Angle, Circuit, Gate
+from qhead.circuits.description import Angle, Circuit, Formula, Gate
 from qhead.circuits.encoded import after_encoding
 from qhead.circuits.fast.simulator import Simulator
 from qhead.models.networks import quantum
@@ -27,6 +27,19 @@ def test_the_halves_give_the_values_and_gradients_of_the_whole(qubits, ansatz):
     outputs = Simulator(rest)(states, weights), Simulator(circuit)(inputs, weights)
     assert_close(*outputs, atol=1e-4, rtol=0)
     assert_close(*(torch.autograd.grad(own.sum(), weights) for own in outputs), atol=1e-4, rtol=0)
+
+
+def test_a_row_may_be_longer_than_the_state():
+    gates = [Gate("RY", (index % 2,), Angle("formula", index)) for index in range(10)]
+    gates += [Gate("CNOT", (0, 1)), Gate("RY", (1,), Angle("formula", 10))]
+    angles = [*(Angle("input", index) for index in range(10)), Angle("weight")]
+    circuit = Circuit(
+        2, 10, (1,), tuple(gates), formulas=tuple(Formula("tanh", (a,)) for a in angles)
+    )
+    encoding, rest = after_encoding(circuit)
+    inputs, weights = torch.linspace(-2, 2, 30).view(3, 10), torch.ones(1)
+    states = torch.view_as_real(Simulator(encoding).states(inputs, weights)).flatten(1)
+    assert_close(Simulator(rest)(states, weights), Simulator(circuit)(inputs, weights))
 
 
 def test_an_input_after_a_weight_or_a_shallow_encoding_is_left_whole():

@@ -13,6 +13,7 @@ from qhead.features.settings import FeatureSettings
 from qhead.features.tables import embedded_rows
 from qhead.fitting.partitions import Partitions
 from qhead.fitting.runs import fit_runs
+from qhead.fitting.search import choose
 from qhead.tables.memory import dataset_of
 from toys import candidates
 
@@ -61,11 +62,30 @@ def test_no_search_holds_a_row_that_tests_it_and_groups_stay_together():
 
 @pytest.mark.parametrize(
     ("keys", "message"),
-    [({"search_folds": 1}, "2 or more"), ({"search_folds": 3, "validation": 0.2}, "one of them")],
+    [
+        ({"search_folds": 1}, "2 or more"),
+        ({"search_folds": 3, "validation": 0.2}, "one of them"),
+        ({"search_folds": 20, "test": 0.2, "groups": np.arange(200) % 10}, "fill only 8 folds"),
+    ],
 )
 def test_what_cannot_be_meant_is_refused(keys, message):
     with pytest.raises(QheadError, match=message):
         dataset_of(X, Y, **keys)
+
+
+@pytest.mark.parametrize(
+    ("kind", "block", "sizes"),
+    [
+        ("boosting", {"max_leaf_nodes": 3, "min_samples_leaf": 2}, (126, 24)),
+        ("mlp", {"epochs": 1}, (126, 24)),
+        ("mlp", {"epochs": 1, "stop_on": "training"}, (150, 0)),
+        ("logistic", {"C": 1}, (150, 0)),
+    ],
+)
+def test_a_model_that_stops_early_keeps_rows_to_stop_on(kind, block, sizes):
+    rows = partitions(dataset_of(X, Y, test=0.25, search_folds=2))
+    task = choose(candidates(kind, block), {"pca": rows})["final"].task
+    assert (len(task.train.labels), len(task.validation.labels)) == sizes
 
 
 def test_every_default_model_trains_with_no_validation_rows(tmp_path, capsys):
@@ -79,7 +99,6 @@ def test_every_default_model_trains_with_no_validation_rows(tmp_path, capsys):
     assert result.tables["runs"]["validation_accuracy"].isna().all()
     page = result.report(tmp_path).read_text()
     assert "2-fold cross-validation on the training rows" in page
-    assert "on validation" not in page
     result.publish(tmp_path / "published")
     assert "seed 0, the first of 2" in capsys.readouterr().out
     with pytest.raises(QheadError, match="no validation rows"):

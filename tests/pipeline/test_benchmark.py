@@ -86,7 +86,13 @@ def test_an_added_circuit_is_ranked_and_nothing_else_is_trained(tmp_path):
     study = Study(tmp_path / "studies/benchmark")
     narrow = {name: block for name, block in PARAMS["data"].items() if name.endswith("2d")}
     rivals = {"iqp_kernel": PARAMS["rivals"]["iqp_kernel"]}
-    study.set(data=narrow, rivals=rivals, seeds=["0-1"], stats={}, train={"epochs": 2})
+    study.set(
+        data=narrow,
+        rivals=rivals,
+        seeds=["0-1"],
+        stats={"model": "iqp_kernel"},
+        train={"epochs": 2},
+    )
     study.run("qhead run stats")
 
     with (study.folder / "circuits.py").open("a") as file:

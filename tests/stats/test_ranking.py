@@ -1,6 +1,7 @@
 """Scores over several data sets together, and the claims that rest on them."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,25 +71,39 @@ def test_models_are_ranked_and_a_circuit_meets_the_best_classical_one():
     assert ours["lead_low"] < expected["quantum"] - expected["mlp"] < ours["lead_high"] < 0
 
 
-def test_data_sets_that_share_test_rows_are_not_taken_together(tmp_path):
-    write_study(dict.fromkeys("abc", pairs()), rules=["logistic"])
+@pytest.mark.parametrize(
+    ("mlp", "unconverged", "note"),
+    [({}, [], ""), ({}, ["mlp"], "mlp was still"), ({"datasets": ["a"]}, [], "mlp has no score")],
+)
+def test_a_lead_stands_only_over_every_classical_model_at_its_best(mlp, unconverged, note):
+    blocks = {"rivals": {"mlp": {"kind": "mlp", **mlp}}, "rules": ["logistic"]}
+    write_study(
+        distinct("abc"), lambda model, _: 1 + (model == "quantum"), 0.3, unconverged, **blocks
+    )
+    run_stage("stats")
+    first = table("overall").astype(object).fillna("").iloc[0]
+    assert (first["model"], first["note"][: len(note) or None]) == ("quantum", note)
+
+
+def test_data_sets_that_share_test_rows_are_not_taken_together():
+    same = pairs()
+    relabelled = {name: replace(same, rows=same.rows.assign(**{name: 1})) for name in "abc"}
+    relabelled["c"].rows["label"] = 1 - same.rows["label"]
+    write_study(relabelled, rules=["logistic"])
     run_stage("stats")
     with pytest.raises(FileNotFoundError):
         table("overall")
 
 
-def benchmark(skills, candidates=paper.CANDIDATES, **changed):
-    """The published study's blocks, around stand-ins that have as many candidates."""
+def benchmark(skills, unconverged=(), change=lambda params: None):
+    """The published study's params.yaml, over made-up answers."""
     params = yaml.safe_load((ROOT / "studies/benchmark/params.yaml").read_text())
-    kernel = {"kind": "fidelity_kernel", "circuit": {"qubits": 2}, "reduction": "components"}
-    rivals = {
-        model: (kernel if model in paper.QUANTUM else {"kind": "svm", "gamma": 1})
-        | {"scaling": "angles", "C": list(range(1, count + 1))}
-        for model, count in candidates.items()
-    }
-    blocks = {key: params[key] for key in ("study", "train")} | {"stats": {"margin": 0.02}}
-    blocks |= {"model": None, "rivals": rivals} | changed
+    kernel = {"kind": "fidelity_kernel", "circuit": {"qubits": 2}}
+    rivals = {model: kernel if model in paper.QUANTUM else {"kind": "svm"} for model in paper.GRIDS}
+    blocks = {"model": None, "rivals": rivals, "unconverged": unconverged}
     write_study(distinct(TABLES), lambda model, _: skills.get(model, 1), noise=0.05, **blocks)
+    change(params)
+    Path("params.yaml").write_text(yaml.safe_dump(params))
     run_stage("stats")
     return table("claims")["verdict"].tolist()
 
@@ -105,6 +120,17 @@ def test_the_benchmarks_claims_can_go_either_way(skills, verdicts):
     assert benchmark(skills) == verdicts
 
 
-def test_the_benchmarks_claims_need_its_grids_and_its_training():
-    assert benchmark({}, paper.CANDIDATES | {"separable_variational": 2})[1] == "not tested"
-    assert benchmark({}, train={"epochs": 3}) == ["not tested"] * 2
+@pytest.mark.parametrize(
+    ("change", "verdicts"),
+    [
+        (lambda p: p["train"].update(epochs=3), ["not tested"] * 2),
+        (lambda p: p["rivals"]["dressed"].update(epochs=3), ["inconclusive", "not tested"]),
+        (lambda p: p["rules"]["svm"].update(C=[1, 2, 3, 4]), ["not tested", "supported"]),
+    ],
+)
+def test_the_benchmarks_claims_need_its_grids_and_its_training(change, verdicts):
+    assert benchmark({}, change=change) == verdicts
+
+
+def test_a_circuit_that_was_still_improving_does_not_prove_the_claims():
+    assert benchmark({}, unconverged=["dressed"]) == ["inconclusive"] * 2

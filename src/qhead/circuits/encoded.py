@@ -4,7 +4,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from qhead.circuits.description import ENTANGLERS, Circuit, Gate
+from qhead.circuits.description import ENTANGLERS, Angle, Circuit, Formula, Gate
+
+UNUSED = Formula("sign", (Angle("constant"),))
 
 
 class Halves(NamedTuple):
@@ -34,7 +36,13 @@ def after_encoding(circuit: Circuit) -> Halves | None:
     turns = sum(name in ("RX", "RY", "H") for name in names)
     if circuit.foreign or turns <= circuit.qubits or set(names).isdisjoint(ENTANGLERS):
         return None
+    # Those that read a row would now read its state, or past the end of it.
+    formulas = tuple(
+        UNUSED if uses_inputs(Angle("formula", index)) else formula
+        for index, formula in enumerate(circuit.formulas)
+    )
+    from_state = replace(circuit, start="state", inputs=2 << circuit.qubits, formulas=formulas)
     return Halves(
         replace(circuit, gates=tuple(fixed), observables=()),
-        replace(circuit, gates=tuple(rest), start="state", inputs=2 << circuit.qubits),
+        replace(from_state, gates=tuple(rest)),
     )

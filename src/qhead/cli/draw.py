@@ -28,10 +28,11 @@ def draw(
         if not params.is_file():
             raise QheadError("There is no params.yaml here. Go to a study, or name a saved model.")
         # Where settings are searched, this is the first that is tried.
-        first = read_params(params).contenders()[0]
+        study = read_params(params)
+        first = study.contenders(study.facts(Path("data/features")))[0]
         if not first.candidates:
             reason = next(iter(first.absent.values()))
-            raise QheadError(f"{first.name}: {reason} Run the study, and name a saved model.")
+            raise QheadError(f"{first.name}: {reason} Run `qhead run pca` first.")
         design = next(iter(first.candidates.values()))[0].design
     else:
         from qhead.models.saved import read_description

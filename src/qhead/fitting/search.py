@@ -23,6 +23,7 @@ from qhead.models.model import Floats, Model, Task
 from qhead.training.examples import Examples, class_weights
 
 LEAST_PROBABILITY = 1e-7
+STOPPING_SHARE = 0.15  # of the training rows, where there is no validation split to stop on
 
 
 class Trial(NamedTuple):
@@ -54,14 +55,19 @@ def choose(
     designs = [candidate.design for candidate in candidates]
     rows = features[designs[0].features]
     partitions, in_folds = [FINAL, *rows.folds], bool(rows.searches(FINAL))
-    # Kinds share work between tasks that hold the very same arrays.
-    no_rows = cache(lambda name: features[name].final["train"].take(slice(0)))
+
+    @cache  # kinds share work between tasks that hold the very same arrays
+    def fitted_on(name: str, partition: str, stops_early: bool) -> tuple[Examples, Examples]:
+        splits = features[name].splits[partition]
+        if not in_folds:
+            return splits["train"], splits["validation"]
+        # A fold is fitted as the final model will be, so the rows that judge it do not stop it.
+        return splits["train"].part(STOPPING_SHARE * stops_early, np.random.RandomState(0))
 
     def task(design: Design, partition: str) -> Task:
-        splits = features[design.features].splits[partition]
-        # A fold is fitted as the final model will be, with no rows to stop on.
-        validation = no_rows(design.features) if in_folds else splits["validation"]
-        return Task(design, SEARCH_SEED, rows.classes, splits["train"], validation)
+        stops_early = model_class(design).stops_early and design.train.stop_on == "validation"
+        own = fitted_on(design.features, partition, stops_early)
+        return Task(design, SEARCH_SEED, rows.classes, *own)
 
     if len(designs) == 1:
         return {partition: Choice(task(designs[0], partition)) for partition in partitions}

@@ -96,9 +96,13 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
 
         candidates = self._candidates(labels)
         random = check_random_state(self.random_state)
-        held_out = _hold_out(labels, self.validation_fraction, random)
         rows = Examples(features, labels.astype(np.int64))
-        splits = {"train": rows.take(~held_out), "validation": rows.take(held_out)}
+        train, validation = rows.part(self.validation_fraction, random)
+        if not len(validation.labels):
+            raise QheadError(
+                "Each class has one sample, which leaves none for validation. Add rows."
+            )
+        splits = {"train": train, "validation": validation}
         self.seed_ = int(random.randint(2**31 - 1))
         (run,) = fit_runs(candidates, [self.seed_], "X", {"pca": Partitions({FINAL: splits})})
         self.model_ = cast(Network, run.saved.model)
@@ -132,16 +136,3 @@ class HybridClassifier(ClassifierMixin, BaseEstimator):
             return resolver.contenders()[0].candidates["X"]
         except QheadError as error:
             raise QheadError(f"HybridClassifier: {str(error).removeprefix('model.')}") from None
-
-
-def _hold_out(
-    labels: NDArray[np.intp], fraction: float, random: np.random.RandomState
-) -> NDArray[np.bool_]:
-    """A stratified mask that, unlike scikit-learn's splitters, accepts a class of one row."""
-    held_out = np.zeros(len(labels), dtype=bool)
-    for label in np.unique(labels):
-        members = random.permutation(np.flatnonzero(labels == label))
-        held_out[members[: min(int(np.ceil(fraction * len(members))), len(members) - 1)]] = True
-    if not held_out.any():
-        raise QheadError("Each class has one sample, which leaves none for validation. Add rows.")
-    return held_out

@@ -43,6 +43,7 @@ class Model(ABC):
     is_derived: ClassVar[bool] = False  # takes `of`, and its options from `options_for`
     is_random: ClassVar[bool] = True  # if not, one fit serves every seed
     uses_gradients: ClassVar[bool] = False  # reads the `train` block beyond `class_weighted`
+    stops_early: ClassVar[bool] = False  # so it gets validation rows even under `search_folds`
     # Scales its own inputs, and so by default reads a table's columns as they are.
     scales_inputs: ClassVar[bool] = False
     features: ClassVar[str] = "pca"  # the feature set that it otherwise reads by default

@@ -143,6 +143,7 @@ class Boosting(TreeModel):
         max_features: Share = 1.0
         l2_regularization: Annotated[float, Field(ge=0)] = 1.0
 
+    stops_early = True
     grid: ClassVar = {"max_leaf_nodes": (3, 8, 31), "min_samples_leaf": (2, 8, 30)}
 
     def fit(self, train: Examples, validation: Examples, seed: int) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.util import hash_pandas_object
 
 from qhead.stats.imbalance import has_rare_class
@@ -31,6 +32,7 @@ class HeldOut:
     preferred: bool  # by its data set, for a verdict
     fold_of: Indices | None  # each row, if cross-validation tests every row of the data set
     fingerprint: bytes  # alike for the same rows in the same order
+    input_hashes: NDArray[np.uint64]
 
     @property
     def folds(self) -> int | None:
@@ -72,6 +74,7 @@ def held_out_sets(datasets: Mapping[str, Dataset], metric: str | None) -> Iterat
                 preferred=split == dataset.headline,
                 fold_of=rows["fold"].to_numpy() if split == "test" and dataset.folds else None,
                 fingerprint=hash_pandas_object(rows, index=False).to_numpy().tobytes(),
+                input_hashes=hash_pandas_object(dataset.inputs[chosen], index=False).to_numpy(),
             )
 
 

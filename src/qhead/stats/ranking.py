@@ -6,11 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from qhead.stats.columns import Row
+from qhead.stats.contrasts import unfinished
+from qhead.stats.held_out import HeldOut
 from qhead.stats.intervals import Estimate, Interval, difference, interval, objection, pooled
-from qhead.stats.results import Results
+from qhead.stats.results import Result, Results
 from qhead.stats.scores import possible
 
 FEWEST_DATA_SETS = 3
+MOST_SHARED = 0.01  # of the test rows. Unrelated tables may have a few in common
+
+
+class Everywhere(NamedTuple):
+    """A model on every data set."""
+
+    results: Sequence[Result]
+    score: Estimate
+
+    @classmethod
+    def of(cls, results: Sequence[Result], metric: str) -> "Everywhere":
+        return cls(results, pooled([result.estimate(metric) for result in results]))
 
 
 class OverBest(NamedTuple):
@@ -19,8 +33,8 @@ class OverBest(NamedTuple):
     leads: Sequence[Interval]
 
     @classmethod
-    def of(cls, model: Estimate, opponents: Sequence[Estimate]) -> "OverBest":
-        return cls([difference(model, against) for against in opponents])
+    def of(cls, model: Everywhere, opponents: Sequence[Everywhere]) -> "OverBest":
+        return cls([difference(model.score, against.score) for against in opponents])
 
     @property
     def value(self) -> float:
@@ -32,31 +46,46 @@ class OverBest(NamedTuple):
         return max(low, -1.0), min(high, 1.0)
 
 
+def doubt(model: Everywhere, opponents: Sequence[Everywhere], is_ahead: bool) -> str:
+    """Why nothing may rest on a lead or a deficit, or "". These are the verdict's own reasons."""
+    found = "better" if is_ahead else "worse"
+    flaws = [objection(model.score, against.score) for against in opponents]
+    pairs = (pair for own in opponents for pair in zip(model.results, own.results, strict=True))
+    return next(filter(None, [*flaws, *(unfinished(found, *pair) for pair in pairs)]), "")
+
+
 def ranking_rows(results: Results) -> Iterator[Row]:
     """Of the models that have a score everywhere, if the data sets can be taken together."""
     sets, alpha = results.deciding_sets, results.settings.alpha
-    rows = np.concatenate([np.unique(np.frombuffer(on.fingerprint, np.uint64)) for on in sets])
-    shares_rows = len(np.unique(rows)) < len(rows)
-    if len(sets) < FEWEST_DATA_SETS or shares_rows or len({on.metric for on in sets}) > 1:
+    if not _go_together(sets):
         return
     tests, metric = [results.tests[on.name] for on in sets], sets[0].metric
-    everywhere = {
-        name: pooled([own[name].estimate(metric) for own in tests])
+    models = {
+        name: Everywhere.of([own[name] for own in tests], metric)
         for name in tests[0]
         if all(name in own and np.isfinite(own[name].mean(metric)) for own in tests)
     }
-    order = sorted(everywhere, key=lambda name: (-round(everywhere[name].mean, 9), name))
-    classical = [name for name in order if tests[0][name].design.circuit is None]
-    opponents = [everywhere[name] for name in classical]
+    means = {name: round(own.score.mean, 9) for name, own in models.items()}
+    order = sorted(models, key=lambda name: (-means[name], name))
+    classical = {name for own in tests for name in own if own[name].design.circuit is None}
+    opponents = [models[name] for name in order if name in classical]
     for name in order:
-        own = everywhere[name]
-        low, high = (possible(end, metric) for end in interval(own).bounds(alpha))
-        rank = 1 + sum(other.mean > own.mean + 1e-9 for other in everywhere.values())
+        score = models[name].score
+        low, high = (possible(end, metric) for end in interval(score).bounds(alpha))
+        rank = 1 + sum(mean > means[name] for mean in means.values())
         row = {"rank": rank, "model": name, "metric": metric, "data_sets": len(sets)}
-        row |= {"mean": own.mean, "low": low, "high": high}
-        if classical and name not in classical:
-            lead = OverBest.of(own, opponents)
-            row |= {"best": classical[0], "difference": lead.value}
+        row |= {"mean": score.mean, "low": low, "high": high}
+        if opponents and name not in classical:
+            lead = OverBest.of(models[name], opponents)
+            note = doubt(models[name], opponents, lead.value > 0)
+            if lead.value > 0 and (left_out := sorted(classical - models.keys())):
+                note = f"{left_out[0]} has no score on some data sets"
+            row |= {"best": opponents[0].results[0].name, "difference": lead.value, "note": note}
             row |= dict(zip(("lead_low", "lead_high"), lead.bounds(alpha), strict=True))
-            row["note"] = next(filter(None, (objection(own, other) for other in opponents)), "")
         yield row
+
+
+def _go_together(sets: Sequence[HeldOut]) -> bool:
+    inputs = np.concatenate([np.unique(on.input_hashes) for on in sets])
+    are_apart = len(np.unique(inputs)) >= (1 - MOST_SHARED) * len(inputs)
+    return are_apart and len(sets) >= FEWEST_DATA_SETS and len({on.metric for on in sets}) == 1

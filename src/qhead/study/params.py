@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import model_validator
 
 from qhead.base.errors import QheadError, require_known
+from qhead.base.files import read_json
 from qhead.base.settings import read_settings
 from qhead.features.encoder_settings import EncoderSettings
 from qhead.features.settings import FeatureSettings
@@ -43,14 +44,24 @@ class Params(Protocol):
     data: DataSettings
     hardware: HardwareSettings = HardwareSettings()
 
+    def facts(self, features: Path | None = None) -> dict[str, DataFacts]:
+        """With the width of each feature set that has been made in the folder `features`."""
+
+        def width(name: str, dataset: str) -> int | None:
+            file = features and features / name / dataset / "features.json"
+            return read_json(file)["width"] if file and file.is_file() else None
+
+        return {
+            dataset: DataFacts(
+                {name: width(name, dataset) for name in self.features.sets(own.kind)}
+            )
+            for dataset, own in self.data.items()
+        }
+
     def contenders(self, data: Mapping[str, DataFacts] | None = None) -> list[Contender]:
         """Without `data`, each circuit has the width that it would have alone."""
-        unread = {
-            name: DataFacts(dict.fromkeys(self.features.sets(source.kind)))
-            for name, source in self.data.items()
-        }
         with _naming("params.yaml"):
-            return Resolver(self, data or unread).contenders()
+            return Resolver(self, data or self.facts()).contenders()
 
     @model_validator(mode="after")
     def _follow_references(self) -> Self:

@@ -17,7 +17,8 @@ from qhead.models.kinds import KINDS, kind_class
 from qhead.study.params import Params
 from qhead.tables.settings import TableSettings
 
-TRAINING = ("qhead.fitting.folders", "qhead.fitting.seeds")  # what stages/train.py imports
+# What stages/train.py imports.
+TRAINING = ("qhead.fitting.folders", "qhead.fitting.seeds", "qhead.base.progress")
 
 
 def require_tracked(params: Params, pipeline: Path) -> None:

@@ -58,6 +58,7 @@ def labelled_dataset(table: Table, cells: pd.DataFrame, settings: TableSettings)
     classes = order_classes(rows["label"], settings.positive, table)
     rows = rows.assign(label=pd.Index(classes).get_indexer(rows["label"]))
     distinct = few_inputs(rows.filter(like="input_")) if settings.fills else 0
+    had_validation = "validation" in set(rows.get("split", ()))
     rows = _with_all_splits(rows, settings, part_repeats=bool(distinct))
 
     notes = []
@@ -65,6 +66,8 @@ def labelled_dataset(table: Table, cells: pd.DataFrame, settings: TableSettings)
         notes.append("A comma is read as the decimal mark, and a point as grouping thousands.")
     if distinct:
         notes.append(f"The rows have only {distinct} different inputs, so the splits share them.")
+    if settings.search_folds and had_validation:
+        notes.append("The validation rows are trained on, since search_folds takes their place.")
     if settings.folds and "fold" not in rows:
         notes.append("folds is not used, since this table has test rows or a test share.")
     schema = schema.model_copy(update={"classes": classes})
@@ -204,7 +207,6 @@ def _with_all_splits(
     missing = {name: share for name, share in settings.shares.items() if name not in given}
     if settings.search_folds:
         rows = rows.assign(split=rows["split"].replace("validation", "train"))
-        missing.pop("validation", None)
     if settings.folds and not settings.test and "test" in missing:
         share = 0 if settings.search_folds else settings.validation
         rows = rows.assign(**draw_folds(drawn, kind, settings.folds, share, seed))
@@ -227,7 +229,11 @@ def _check_splits(dataset: Dataset, table: Table, settings: TableSettings) -> No
         if settings.split or settings.test_file
         else f"A split keeps {together} together, so each class needs more different ones."
     ) + f" Or use fewer folds ({'folds=' if table.in_memory else '--folds'})." * bool(dataset.folds)
-    remedy += " Or lower search_folds." * bool(dataset.search_folds)
+    if dataset.search_folds < settings.search_folds:
+        raise QheadError(
+            f"{table}: the training rows fill only {dataset.search_folds} folds, since {together} "
+            "stay together. Lower search_folds."
+        )
     classes, labels = dataset.schema.classes, dataset.rows["label"].to_numpy()
     for partition, members in dataset.partitions().items():
         # The folds' test rows are scored together, so one fold may lack a class.

@@ -143,6 +143,10 @@ class TableSettings(SplitSettings):
         return self
 
     @property
+    def shares(self) -> dict[str, float]:
+        return {"test": super().shares["test"]} if self.search_folds else super().shares
+
+    @property
     def files(self) -> list[str]:
         return [self.file, *filter(None, [self.test_file])]
 

@@ -1,5 +1,6 @@
 """What goes into a fit, and the record that comes out."""
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,14 @@ class Examples(NamedTuple):
 
     def take(self, rows: Any) -> "Examples":
         return Examples(self.features[rows], self.labels[rows])
+
+    def part(self, share: float, random: np.random.RandomState) -> tuple["Examples", "Examples"]:
+        """The rest, and that share of each class. Unlike scikit-learn, it takes a class of one."""
+        held_out = np.zeros(len(self.labels), dtype=bool)
+        for label in np.unique(self.labels):
+            members = random.permutation(np.flatnonzero(self.labels == label))
+            held_out[members[: min(ceil(share * len(members)), len(members) - 1)]] = True
+        return self.take(~held_out), self.take(held_out)
 
 
 class Epoch(NamedTuple):

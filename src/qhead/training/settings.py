@@ -1,6 +1,6 @@
 """The `train` block of params.yaml."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, Tag
 
@@ -21,6 +21,7 @@ class TrainSettings(Settings):
     patience: PositiveInt = 10
     # Patience starts again only when the validation loss has fallen by more than this.
     min_improvement: NonNegativeFloat = 0.0
+    stop_on: Literal["validation", "training"] = "validation"  # whose loss that is
     batch_size: Annotated[
         Annotated[BatchSize, Tag("[all]")] | Annotated[dict[DataName, BatchSize], Tag("[each]")],
         Discriminator(_form),

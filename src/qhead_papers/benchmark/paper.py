@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from statistics import fmean
+from typing import Any
 
 from qhead.stats.claims.evidence import Figure, PaperProtocol
 from qhead_papers.benchmark.corpora import TABLES
@@ -10,16 +11,32 @@ CLASSICAL = ("svm", "mlp")
 SEPARABLE = "separable_variational"
 ENTANGLING = ("reuploading", "dressed", "iqp_variational")  # the other trained circuits
 QUANTUM = (*ENTANGLING, SEPARABLE, "iqp_kernel", "projected_kernel")
-# In each model's grid.
-CANDIDATES = {
-    "reuploading": 36,
-    "dressed": 12,
-    "iqp_variational": 36,
-    "separable_variational": 12,
-    "iqp_kernel": 12,
-    "projected_kernel": 108,
-    "svm": 16,
-    "mlp": 27,
+DEPTHS, REPEATS, PENALTIES = [1, 5, 10, 15], [1, 5, 10], [0.1, 1, 10, 100]
+READINGS = [f"circuits:reupload_read_{read}" for read in ("first", "half", "all")]
+# What each model's block searches, and its circuit, as our params.yaml spells them.
+GRIDS: dict[str, dict[str, Any]] = {
+    "reuploading": {"ansatz": READINGS, "layers": DEPTHS},
+    "dressed": {"ansatz": "circuits:dressed", "layers": DEPTHS},
+    "iqp_variational": {
+        "ansatz": "circuits:entangling_layers",
+        "layers": DEPTHS,
+        "repeats": REPEATS,
+    },
+    SEPARABLE: {"ansatz": "circuits:separable", "layers": [1, 3, 5, 10]},
+    "iqp_kernel": {"encoding": "iqp", "repeats": REPEATS, "C": PENALTIES},
+    "projected_kernel": {
+        "ansatz": "circuits:heisenberg",
+        "layers": [1, 3, 5],
+        "bandwidth": [0.01, 0.1, 1],
+        "gamma": ["0.1*scale", "scale", "10*scale"],
+        "C": PENALTIES,
+    },
+    "svm": {"gamma": [0.001, 0.01, 0.1, 1], "C": PENALTIES},
+    "mlp": {
+        "learning_rate_init": [0.001, 0.01, 0.1],
+        "hidden_layer_sizes": [[100], [10, 10, 10, 10], [50, 10, 5]],
+        "alpha": [0.01, 0.001, 0.0001],
+    },
 }
 SEARCH_FOLDS = 5
 PROTOCOL = PaperProtocol(
@@ -30,6 +47,7 @@ PROTOCOL = PaperProtocol(
             "batch_size": 32,
             "updates_per_epoch": 200,
             "epochs": 50,
+            "stop_on": "training",
         },
     },
     free=("patience", "min_improvement"),  # our stand-in for its stopping rule

@@ -32,8 +32,9 @@ def departures(study: Study) -> Iterator[str]:
         "Our intervals are for these tables, and not for tables in general."
     )
     yield (
-        "Every trained circuit ends in a trained scale and bias, under cross-entropy. The paper's "
-        "re-uploading and IQP circuits have losses of their own, and none of its models has a bias."
+        "Every trained circuit ends in a trained scale and bias, under cross-entropy. Both layers "
+        "of dressed have a bias too. The paper's have none, and its re-uploading and IQP circuits "
+        "have losses of their own."
     )
     yield (
         "Training stops once 200 steps have not lowered the loss on all training rows by a fixed "

@@ -23,6 +23,7 @@ class Network(Model):
     """A subclass says how to `build` its head, from the layers that `training/passes/` knows."""
 
     uses_gradients = True
+    stops_early = True
     keeps_rows = False
 
     @abstractmethod
@@ -66,7 +67,8 @@ class Network(Model):
             if task.train.features.dtype == np.float64:
                 model.head.double()
             head, rows, validation = model._prepare(task, shared)
-            validation = validation if len(validation.labels) else rows
+            if task.design.train.stop_on == "training" or not len(validation.labels):
+                validation = rows
             runs.append(
                 run := ActiveRun(head, task.seed, task.classes, rows, validation, task.design.train)
             )

@@ -77,15 +77,20 @@ def evidence(study: Study) -> list[str]:
 
 
 def caveats(study: Study) -> Iterator[str]:
-    return ranking.caveats(study) if study.is_league else _caveats(study)
-
-
-def _caveats(study: Study) -> Iterator[str]:
-    dataset, model = study.primary, study.subject
-    source = study.source(dataset)
-    summary, score = study.summaries[source], study.score(dataset, model)
     if study.settings.sample:
         yield SAMPLE
+    if not study.is_league:
+        yield from _of_the_data(study, study.primary)
+        yield from _of_the_models(study)
+        return
+    yield from ranking.caveats(study)
+    for dataset in study.deciding_sets:
+        own = [*_of_the_data(study, dataset), *_sampling(study, dataset)]
+        yield from (f"In {dataset}: {clause(caveat)}." for caveat in own)
+
+
+def _of_the_data(study: Study, dataset: str) -> Iterator[str]:
+    summary = study.summaries[study.source(dataset)]
     for giveaway in summary["giveaways"]:
         yield (
             f"The column “{giveaway['column']}” nearly gives the label away: alone, it has "
@@ -96,6 +101,11 @@ def _caveats(study: Study) -> Iterator[str]:
     for shared in summary["overlap"]:
         if shared["rows"] and set(shared["splits"]) == {"train", split}:
             yield f"The training and test rows share {count(shared['rows'], 'whole input')}."
+
+
+def _of_the_models(study: Study) -> Iterator[str]:
+    dataset, model = study.primary, study.subject
+    source, score = study.source(dataset), study.score(dataset, model)
     if stuck := study.one_class_runs(dataset, model):
         runs = f"{stuck} of {count(score['seeds'], 'run')}"
         yield f"In {runs}, {model} gave every row the same answer."
@@ -107,7 +117,7 @@ def _caveats(study: Study) -> Iterator[str]:
         yield f"Some runs of {listed(unsettled)} were still improving when their epochs ran out."
     if narrowed := narrowing(study):
         yield narrowed
-    yield from _sampling(study)
+    yield from _sampling(study, dataset)
     for row in study["absent"].where(dataset=source):
         yield f"{row['model']} was left out: {clause(row['reason'])}."
     if len(study["verdict"].distinct("verdict")) > 1:
@@ -123,9 +133,9 @@ def _left_out(summary: Row) -> Iterator[str]:
         yield f"The study leaves out {count(sum(dropped.values()), 'row')}: {reasons}."
 
 
-def _sampling(study: Study) -> Iterator[str]:
+def _sampling(study: Study, dataset: str) -> Iterator[str]:
     """Models that took a sample of the training rows, while others had them all."""
-    on, models = study.test_set(study.primary), study.models(study.primary).column("model")
+    on, models = study.test_set(dataset), study.models(dataset).column("model")
     rows = on["training_rows"]
     if on["folds"]:
         rows -= rows // on["folds"]

@@ -15,6 +15,7 @@ RATES = {
     "one_qubit_error": "one-qubit error",
     "readout_error": "readout error",
 }
+NOT_TESTS = {"validation": "validation", "train": "training"}
 
 
 def device(study: Study) -> Iterator[Block]:
@@ -39,7 +40,7 @@ def noise(study: Study, rows: Rows, metrics: list[str]) -> Figure:
     sizes = " to ".join(
         map(number, sorted({extreme(rows.column("rows")) for extreme in (min, max)}))
     )
-    kind = "validation" if rows[0]["split"] == "validation" else "test"
+    kind = NOT_TESTS.get(rows[0]["split"], "test")
     caption = (
         f"On {sizes} {kind} rows. The straight lines rest on all such rows and seeds. Shots are "
         "taken with perfect gates, and errors with unlimited shots."
@@ -119,10 +120,11 @@ def _sweep(study: Study, rows: Rows, sweep: str, metric: str) -> Plot:
     dataset = rows[0]["dataset"]
     name, steps = SWEEPS[sweep](rows)
     title = f"{capital(METRICS[metric])} against {name} on {dataset}"
-    title += " (validation rows)" * (rows[0]["split"] == "validation")
+    kind = NOT_TESTS.get(rows[0]["split"])
+    title += f" ({kind} rows)" * bool(kind)
     plot = Plot(title, named_axis(list(steps), name), score_axis(metric))
     # A cross-validated model has no test rows of its own.
-    alike = f"validation_{metric}" if rows[0]["split"] == "validation" else metric
+    alike = f"{kind}_{metric}" if kind else metric
     for model in rows.distinct("model"):
         means = [_mean(step.where(model=model), metric) for step in steps.values()]
         plot.add(model_key(study, model)._replace(line="-", size=3.5), range(len(steps)), means)

@@ -10,6 +10,7 @@ from pathlib import Path
 from qhead.analysis.wording import points
 from qhead.base.fingerprints import LIBRARY
 from qhead.base.sources import source_digest
+from qhead.fitting.search import STOPPING_SHARE
 from qhead.models.kinds import KINDS
 from qhead.report.blocks import Block, Cell, Figure, Table, Text
 from qhead.report.common import circuit_shape, describe_model, describe_set, model_cell
@@ -38,7 +39,8 @@ def method(study: Study) -> Iterator[Block]:
     if curves := Rows(
         row for row in study["curves"].where(dataset=source) if row["model"] in shown
     ):
-        columns = ["train_loss"] if _in_folds(study, source) else CURVES
+        stops = {study.fit(model).design.train.stop_on for model in curves.distinct("model")}
+        columns = ["train_loss"] if "training" in stops else CURVES
         yield Figure(
             "Learning curves",
             "Means over the runs that had not yet stopped, so late epochs rest on fewer.",
@@ -87,11 +89,15 @@ def curve_plot(study: Study, curves: Rows, column: str) -> Plot:
 def _data(study: Study) -> Iterator[str]:
     dataset, source = study.primary, study.source(study.primary)
     summary = study.summaries[source]
+    if study.is_league:
+        yield f"Scores were averaged over {len(study.summaries):,} data sets, each counting the"
+        yield "same. What follows describes one of them."
     yield f"The data set {source} holds {INPUTS[summary['kind']]} in {len(summary['classes']):,}"
     yield f"classes. The test set, {dataset}, is {describe_set(study, dataset)}."
     if folds := summary["search_folds"]:
         yield f"Settings were chosen by {folds}-fold cross-validation on the training rows, and"
-        yield "models were then fitted on all of those."
+        yield "models were then fitted on those. One that stops on validation rows held back"
+        yield f"{STOPPING_SHARE:.0%} of them for that."
     elif summary["folds"]:
         yield "Each fold set aside validation rows of its own, and features and settings were"
         yield "fitted inside it."
@@ -124,7 +130,7 @@ def _models(study: Study) -> Iterator[str]:
         yield "with class weights" * train.class_weighted
         yield f"for at most {count(train.epochs, 'epoch')} of {updates} updates, with a patience"
         yield f"of {train.patience:,}, and kept its best epoch on"
-        yield "the training rows." if _in_folds(study, source) else "validation."
+        yield "the training rows." if train.stop_on == "training" else "validation."
     alike = defaultdict(list)
     for model in models.column("model"):
         if model != name:

@@ -28,9 +28,8 @@ def ranking(study: Study) -> Iterator[Block]:
 
 
 def finding(study: Study) -> str:
-    circuits = study["overall"].having("difference")
-    sets = count(circuits[0]["data_sets"], "data set")
-    if ahead := [row["model"] for row in circuits if _is_sound(row) and row["lead_low"] > 0]:
+    sets = count(study["overall"][0]["data_sets"], "data set")
+    if ahead := _ahead(study):
         return f"Over {sets}, the best classical model is behind {listed(ahead)}."
     return f"Over {sets}, no circuit is shown to beat the best classical model."
 
@@ -55,6 +54,11 @@ def caveats(study: Study) -> Iterator[str]:
     circuits = study["overall"].having("difference")
     if len(circuits) > 1:
         yield f"Each interval is for one circuit, with no allowance for trying {len(circuits)}."
+    ranked = study["overall"].column("model")
+    if partial := [name for name in study["models"].distinct("model") if name not in ranked]:
+        yield f"Not ranked, for want of a score on every data set: {listed(partial)}."
+    if lone := [name for name in _ahead(study) if not study.twin(name)]:
+        yield f"With no no_circuit twin of {listed(lone)}, a lead is not shown to be the circuit's."
     for note, own in circuits.having("note").by("note").items():
         yield f"Nothing is concluded of {listed(own.column('model'))}, because {note}."
     if unsettled := dict.fromkeys(row["model"] for row in study["models"] if row["unconverged"]):
@@ -98,6 +102,11 @@ def figure(study: Study) -> Figure:
         "two is known more closely than these suggest.",
         [plot],
     )
+
+
+def _ahead(study: Study) -> list[str]:
+    circuits = study["overall"].having("difference")
+    return [row["model"] for row in circuits if _is_sound(row) and row["lead_low"] > 0]
 
 
 def _is_sound(row: Row) -> bool:

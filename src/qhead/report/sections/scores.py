@@ -71,7 +71,8 @@ def _models(study: Study) -> Table:
         )
     return Table(
         "The models",
-        "A control is a circuit model with something taken out. Baselines and rules are classical.",
+        "A control is a circuit model with something taken out. Baselines and rules are classical."
+        + f" Shapes are those on {source}." * (len(study.summaries) > 1),
         ["Model", "What it is", "Its shape"],
         rows,
         words=(0, 1, 2),
