@@ -291,7 +291,7 @@ def test_pieces_and_recomputed_states_change_nothing(device, monkeypatch):
 
 
 def test_any_number_of_threads_gives_the_same_bytes():
-    values = random_values(PAPER, 100, torch.float32)
+    values = random_values(PAPER, 400, torch.float32)
     alone = run(PAPER, values)
     torch.set_num_threads(3)
     pools = engine._pool.cache_info()

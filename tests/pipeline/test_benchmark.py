@@ -78,9 +78,10 @@ def test_the_svm_and_the_iqp_kernel_give_the_published_accuracy(published, table
 
 
 def test_an_added_circuit_is_ranked_and_nothing_else_is_trained(tmp_path):
-    for folder in ("src", "stages", "studies/benchmark"):
-        unwanted = shutil.ignore_patterns("__pycache__", "data", "metrics", "report", "dvc.lock")
-        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=unwanted)
+    for folder in ("src", "stages"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    results = shutil.ignore_patterns("data", "metrics", "report", "dvc.lock")
+    shutil.copytree(ROOT / "studies/benchmark", tmp_path / "studies/benchmark", ignore=results)
     shutil.copy(ROOT / ".dvcignore", tmp_path)
     Study(tmp_path).run("git init --quiet && dvc init --quiet")
     study = Study(tmp_path / "studies/benchmark")

@@ -48,6 +48,7 @@ def test_a_model_learns_and_is_scored_before_and_after_quantising(
     linear = [name for name in weights if ".layer." in name and weights[name].ndim == 2]
     assert len(linear) == 12
     assert all(packed[name].nbytes * 2 == weights[name].size for name in linear)
+    np.testing.assert_array_equal(packed["classifier.weight"], weights["classifier.weight"])
     sizes = [read_json(folder / "size.json") for folder in (whole, small)]
     assert {size["parameters"] for size in sizes} == {sum(w.size for w in weights.values())}
     assert sizes[0]["bytes_on_disk"] > sizes[1]["bytes_on_disk"]

@@ -10,10 +10,11 @@ from xml.etree import ElementTree
 import pytest
 
 from qhead.base.errors import QheadError
-from qhead.cli.publish import MODEL_FILES, publish
+from qhead.cli.publish import publish
 from qhead.report import drawing
 from qhead.report.blocks import Cell, Table
 from qhead.report.formats import to_csv, to_latex, to_markdown
+from qhead.report.models import MODEL_FILES
 from qhead.report.plot import Axis, Key, Plot
 from qhead.report.publish import PREAMBLE, require_ours
 from reports import ROOT, write_folder

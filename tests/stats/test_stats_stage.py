@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -211,15 +212,16 @@ def test_a_sentence_explains_its_verdict(verdict, low, high, ending):
 
 def test_the_docs_name_every_column():
     page = (STAGES.parent / "docs" / "results.md").read_text()
-    sections = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", page, flags=re.M | re.S))
+    common = page[page.index("## Result files") : page.index("`summary.json` is")]
     measures = {
         "entanglement": ENTANGLEMENT,
         "gradient_variance": GRADIENT_VARIANCE,
         "training_scores": TRAINING_SCORES,
     }
     for name, columns in (COLUMNS | FURTHER | measures).items():
-        (text,) = (text for title, text in sections.items() if f"{name}.csv" in title.split())
-        assert [column for column in columns if f"`{column}`" not in text] == []
+        (row,) = re.findall(rf"^\|[^|]*`{name}.csv`.*", page, flags=re.MULTILINE)
+        named = re.findall("`(.+?)`", common + row)
+        assert [own for own in columns if not any(fnmatch(own, each) for each in named)] == [], name
 
 
 def test_the_interval_of_a_score_stays_within_its_range():

@@ -28,6 +28,11 @@ class Classifier:
         )
         self.max_tokens = max_tokens
         skip_unread_tokens(self.model)
+        for layer in self.model.modules():
+            # Where the processor has bfloat16, bitsandbytes would switch to it, and fail on a
+            # layer whose width is no multiple of 32.
+            if hasattr(layer, "support_avx512bf16_for_cpu"):
+                layer.support_avx512bf16_for_cpu = False
 
     @torch.no_grad()
     def probabilities(self, inputs: pd.DataFrame) -> NDArray[np.float32]:
@@ -43,7 +48,10 @@ class Classifier:
 def quantise(source: Path, target: Path) -> None:
     """Save a copy whose linear layers, all but the output layer, hold 4-bit NF4 weights."""
     nf4 = BitsAndBytesConfig(
-        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.float32
+        load_in_4bit=True,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=torch.float32,
+        llm_int8_skip_modules=["^classifier"],  # a bare name would match pre_classifier too
     )
     model = AutoModelForSequenceClassification.from_pretrained(
         source, quantization_config=nf4, device_map=best_device()
