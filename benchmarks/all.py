@@ -1,4 +1,4 @@
-"""Run every benchmark, one at a time, then rewrite docs/performance.md. Takes over an hour."""
+"""Run every benchmark, one at a time, then rewrite docs/performance.md. Takes about an hour."""
 
 import subprocess
 import sys

@@ -13,7 +13,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 def figures(value: float) -> str:
     """Three significant ones, written out."""
-    return f"{float(f'{value:.3g}'):,g}"
+    return f"{float(f'{value:.3g}'):,.12g}"
 
 
 def main() -> None:

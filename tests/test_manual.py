@@ -43,6 +43,24 @@ def test_the_readmes_headline():
             assert verdict == lead.verdict
 
 
+def test_the_readmes_picture_is_the_reports():
+    picture = (ROOT / "docs/verdict.svg").read_text().strip()
+    assert picture in (ROOT / "report/index.html").read_text()
+
+
+def test_the_readmes_speeds():
+    simulator, study, layer = (
+        json.loads((ROOT / f"benchmarks/results/{name}.json").read_text())
+        for name in ("simulator", "study", "torch_layer")
+    )
+    text = (ROOT / "README.md").read_text()
+    said = re.findall(r"(\d+) times|take (\d+)", text[text.index("## Speed") :].split("```")[0])
+    measured = [simulator["shapes"]["paper"]["training"]["speedup"]]
+    measured += [study["from_nothing"] / 60, study["benchmark"]["seconds"] / 60]
+    measured += [case["gain"] for case in layer["cases"]]
+    assert [int("".join(figure)) for figure in said] == list(map(round, measured))
+
+
 def test_study_1():
     scores = means()
     for model, mrpc, _, qqp, _, large in table("docs/findings.md", "Model | MRPC accuracy"):
