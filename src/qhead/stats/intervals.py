@@ -61,6 +61,28 @@ class Interval:
         return float(stdtr(self.df, (abs(self.value) - margin) / self.se))
 
 
+class OverBest(NamedTuple):
+    """A lead over the best of several models, whichever that truly is: the least of its leads.
+
+    To be above zero every one of them must be, so the lower end needs no correction. One suffices
+    to put it below, so the upper end has Bonferroni's.
+    """
+
+    leads: Sequence[Interval]
+
+    @property
+    def value(self) -> float:
+        return min(lead.value for lead in self.leads)
+
+    def corrected_highs(self, alpha: float) -> list[float]:
+        return [lead.bounds(alpha / len(self.leads))[1] for lead in self.leads]
+
+    def bounds(self, alpha: float) -> tuple[float, float]:
+        """Cut back to what a difference of two shares can be, which two seeds may far exceed."""
+        low = min(lead.bounds(alpha)[0] for lead in self.leads)
+        return max(low, -1.0), min(min(self.corrected_highs(alpha)), 1.0)
+
+
 @dataclass(frozen=True)
 class Estimate:
     """One model's mean score on one test set, and what makes it uncertain."""
@@ -163,6 +185,12 @@ def interval(model: Estimate) -> Interval:
 def difference(model: Estimate, against: Estimate, growth: Growth = NO_GROWTH) -> Interval:
     """For `model` minus `against`: paired by row, with independent seeds."""
     return contrast((1, -1), (model, against), growth)
+
+
+def over_best(
+    model: Estimate, opponents: Iterable[Estimate], growth: Growth = NO_GROWTH
+) -> OverBest:
+    return OverBest([difference(model, against, growth) for against in opponents])
 
 
 def contrast(

@@ -8,7 +8,7 @@ import numpy as np
 from qhead.stats.columns import Row
 from qhead.stats.contrasts import unfinished
 from qhead.stats.held_out import HeldOut
-from qhead.stats.intervals import Estimate, Interval, difference, interval, objection, pooled
+from qhead.stats.intervals import Estimate, interval, objection, over_best, pooled
 from qhead.stats.results import Result, Results
 from qhead.stats.scores import possible
 
@@ -25,25 +25,6 @@ class Everywhere(NamedTuple):
     @classmethod
     def of(cls, results: Sequence[Result], metric: str) -> "Everywhere":
         return cls(results, pooled([result.estimate(metric) for result in results]))
-
-
-class OverBest(NamedTuple):
-    """A lead over the best of several models. `stats/verdict.py` says why its ends differ."""
-
-    leads: Sequence[Interval]
-
-    @classmethod
-    def of(cls, model: Everywhere, opponents: Sequence[Everywhere]) -> "OverBest":
-        return cls([difference(model.score, against.score) for against in opponents])
-
-    @property
-    def value(self) -> float:
-        return min(lead.value for lead in self.leads)
-
-    def bounds(self, alpha: float) -> tuple[float, float]:
-        low = min(lead.bounds(alpha)[0] for lead in self.leads)
-        high = min(lead.bounds(alpha / len(self.leads))[1] for lead in self.leads)
-        return max(low, -1.0), min(high, 1.0)
 
 
 def doubt(model: Everywhere, opponents: Sequence[Everywhere], is_ahead: bool) -> str:
@@ -76,7 +57,7 @@ def ranking_rows(results: Results) -> Iterator[Row]:
         row = {"rank": rank, "model": name, "metric": metric, "data_sets": len(sets)}
         row |= {"mean": score.mean, "low": low, "high": high}
         if opponents and name not in classical:
-            lead = OverBest.of(models[name], opponents)
+            lead = over_best(score, [own.score for own in opponents])
             note = doubt(models[name], opponents, lead.value > 0)
             if lead.value > 0 and (left_out := sorted(classical - models.keys())):
                 note = f"{left_out[0]} has no score on some data sets"

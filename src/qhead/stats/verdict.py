@@ -1,8 +1,4 @@
-"""Did the circuit help? Its lead over the best classical model, whichever that truly is.
-
-That lead is the least of its leads over them all. To be above zero every one of them must be, so
-the lower end needs no correction. One suffices to put it below, so the upper end has Bonferroni's.
-"""
+"""Did the circuit help? Its lead over the best classical model, whichever that truly is."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +10,7 @@ import numpy as np
 from qhead.analysis.wording import same_inputs
 from qhead.stats.columns import Row
 from qhead.stats.contrasts import unfinished
-from qhead.stats.intervals import NO_GROWTH, ONE_SEED, Growth, difference, objection
+from qhead.stats.intervals import NO_GROWTH, ONE_SEED, Growth, OverBest, objection, over_best
 from qhead.stats.results import Result, Results
 from qhead.stats.settings import StatsSettings
 
@@ -48,7 +44,7 @@ class Contest:
     def __init__(self, model: Result, opponents: list[Result], settings: StatsSettings) -> None:
         self.model, self.settings, self.metric = model, settings, model.on.metric
         self.opponents = sorted(opponents, key=lambda own: (-own.mean(self.metric), own.name))
-        self.leads = self._leads(NO_GROWTH)
+        self.leads = list(self._leads())
 
     def opponent_rows(self) -> Iterator[Row]:
         for lead in self.leads:
@@ -69,7 +65,7 @@ class Contest:
 
     def row(self, *, lacks_twin: bool) -> Row:
         model, on, best = self.model, self.model.on, self.leads[0]
-        low, high = _bounds(self.leads)
+        low, high = self._over_best().bounds(self.settings.alpha)
         found = _decide(low, high, self.settings.margin)
         note, needs = self._objection(found, lacks_twin)
         verdict = "inconclusive" if note else found
@@ -104,15 +100,21 @@ class Contest:
     def _names(self) -> Row:
         return {"dataset": self.model.on.name, "metric": self.metric, "model": self.model.name}
 
-    def _leads(self, growth: Growth) -> list[Lead]:
-        ours, alpha, leads = self.model.estimate(self.metric), self.settings.alpha, []
-        for against in self.opponents:
-            theirs = against.estimate(self.metric)
-            found = difference(ours, theirs, growth)
-            corrected_high = found.bounds(alpha / len(self.opponents))[1]
-            note = objection(ours, theirs)
-            leads.append(Lead(against, found.value, *found.bounds(alpha), corrected_high, note))
-        return leads
+    def _over_best(self, growth: Growth = NO_GROWTH) -> OverBest:
+        theirs = (against.estimate(self.metric) for against in self.opponents)
+        return over_best(self.model.estimate(self.metric), theirs, growth)
+
+    def _leads(self) -> Iterator[Lead]:
+        ours, alpha, found = (
+            self.model.estimate(self.metric),
+            self.settings.alpha,
+            self._over_best(),
+        )
+        for against, lead, corrected_high in zip(
+            self.opponents, found.leads, found.corrected_highs(alpha), strict=True
+        ):
+            note = objection(ours, against.estimate(self.metric))
+            yield Lead(against, lead.value, *lead.bounds(alpha), corrected_high, note)
 
     def _winner(self, lead: Lead) -> str | None:
         if unfinished(_outcome(lead), self.model, lead.against):
@@ -150,7 +152,7 @@ class Contest:
         least = self.model.estimate(self.metric).rows_short
 
         def settles(rows: float) -> bool:
-            bounds = _bounds(self._leads(Growth(rows, seeds)))
+            bounds = self._over_best(Growth(rows, seeds)).bounds(self.settings.alpha)
             return rows >= least and _decide(*bounds, self.settings.margin) != "inconclusive"
 
         index = bisect_left(MORE_ROWS, True, key=settles)
@@ -211,12 +213,6 @@ def _twin_columns(results: Results, model: Result, comparisons: Sequence[Row]) -
                 "twin_high": row["corrected_high"],
             }
     return {}
-
-
-def _bounds(leads: Sequence[Lead]) -> tuple[float, float]:
-    """Cut back to what a difference of two shares can be, which two seeds may far exceed."""
-    low, high = min(lead.low for lead in leads), min(lead.corrected_high for lead in leads)
-    return max(low, -1.0), min(high, 1.0)
 
 
 def _decide(low: float, high: float, margin: float) -> str:

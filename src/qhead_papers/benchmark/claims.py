@@ -9,8 +9,8 @@ from qhead.stats.claims.evidence import Evidence, Untestable
 from qhead.stats.claims.ledger import Claim, ledger
 from qhead.stats.claims.parts import Part, Rule, as_printed, at_most, judged, one_of_many, untested
 from qhead.stats.columns import Row
-from qhead.stats.intervals import contrast
-from qhead.stats.ranking import Everywhere, OverBest, doubt
+from qhead.stats.intervals import contrast, over_best
+from qhead.stats.ranking import Everywhere, doubt
 from qhead.training.settings import TrainSettings
 from qhead_papers.benchmark import paper
 from qhead_papers.benchmark.corpora import TABLES
@@ -50,7 +50,7 @@ def _over_classical(evidence: Evidence, model: str) -> Part:
         ours, *classical = (_everywhere(evidence, name) for name in (model, *CLASSICAL))
     except Untestable as lack:
         return untested(*heading, lack)
-    found, alpha = OverBest.of(ours, classical), evidence.settings.alpha
+    found, alpha = over_best(ours.score, [own.score for own in classical]), evidence.settings.alpha
     flaw = doubt(ours, classical, found.value > evidence.settings.margin)
     return one_of_many(len(QUANTUM), heading, found, flaw, _little(evidence), alpha)
 

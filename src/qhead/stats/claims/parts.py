@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from qhead.analysis.wording import points
 from qhead.stats.claims.evidence import Untestable
-from qhead.stats.intervals import Interval
-from qhead.stats.ranking import OverBest
+from qhead.stats.intervals import Interval, OverBest
 
 SUPPORTED, NOT_SUPPORTED = "supported", "not supported"
 INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
